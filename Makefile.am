@@ -15,7 +15,7 @@ bin_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 include_HEADERS =
-EXTRA_DIST = LICENSE README.md bootstrap docs debian mypy.ini ruff.toml tests/fuzz tests/sanitize
+EXTRA_DIST = LICENSE README.md bootstrap docs debian mypy.ini ruff.toml tests/fuzz tests/release tests/sanitize
 CLEANFILES =
 
 include core/core.am
