@@ -3,7 +3,8 @@
  * Errors: a callback fails by calling bf_fail(). A core function that fails does so itself. The
  * first error stays on the task, later device calls do nothing, and the run stops when the callback
  * returns. So callbacks need no checks between calls, and no function here returns a NULL that
- * must be tested unless it says so.
+ * must be tested unless it says so. Where the host has no memory for the frames that it asks for, a
+ * callback is left at once, by longjmp(); so hold no lock then, or see BF_CHECKS_FRAMES.
  *
  * Ownership: the core owns everything that it returns. Frames live until the callback returns,
  * unless bf_hold() keeps them. Programs and kernels live as long as the task.
@@ -20,28 +21,22 @@
 G_BEGIN_DECLS
 
 /* Grows by one with each release that adds to this header. Nothing is ever changed or removed. */
-#define BF_PLUGIN_API 1
+#define BF_PLUGIN_API 2
 
 typedef struct BfTask BfTask;
 
 /* ---- Streams and frames ---- */
 
-#define BF_UNKNOWN ((gint64)-1)
 #define BF_ALL G_MAXINT64
 
-typedef enum { BF_F32, BF_U8, BF_I8, BF_U16, BF_I16, BF_U32, BF_I32 } BfSample;
-
-/* What travels on an edge. Allocated by the core; later releases may add fields at the end. */
+/* What a stream's values mean. Allocated by the core; later releases may add fields at the end. All
+ * zeros says nothing. The texts must live as long as the run. */
 typedef struct {
-    gint64 width; /* as stored: twice the number of complex values */
-    gint64 height;
-    gint64 depth;          /* planes in a frame, at most */
-    gint64 length;         /* frames in the stream, or BF_UNKNOWN */
-    gint64 missing_planes; /* that the last frame lacks, or BF_UNKNOWN if any frame may lack some */
-    int dimensions;        /* 1, 2 or 3 */
-    gboolean is_complex;
-    BfSample sample; /* only a source chooses it; filters receive float32 */
-} BfFormat;
+    double voxel_size[3];   /* metres between columns, rows, and frames or planes */
+    const char *unit;       /* of the values, such as "1/cm" */
+    double low, high;       /* the values for black and white, if low < high */
+    const char *provenance; /* how the frames were made */
+} BfStreamInfo;
 
 /* Frames [first, end) and rows [row, row_end) of a stream. `end` is BF_ALL up to an unknown end. */
 typedef struct {
@@ -126,13 +121,14 @@ typedef enum {
 } BfKind;
 
 typedef enum {
-    BF_ON_HOST = 1 << 0,     /* a frame or stream filter works on host memory */
-    BF_ANYWHERE = 1 << 1,    /* a stream filter or sink takes frames wherever and however they are */
-    BF_IN_TURN = 1 << 2,     /* a source or sink is called in order, one call at a time */
-    BF_INPUTS_VARY = 1 << 3, /* the node has as many inputs as are connected */
-    BF_RAW_SAMPLES = 1 << 4, /* a sink takes frames in the source's sample type */
-    BF_SHAREABLE = 1 << 5,   /* a sink may be given only some of its frames, and some twice */
-    BF_IN_PIECES = 1 << 6,   /* a sink gets at its samples only through bf_for_pieces() */
+    BF_ON_HOST = 1 << 0,       /* a frame or stream filter works on host memory */
+    BF_ANYWHERE = 1 << 1,      /* a stream filter or sink takes frames wherever and however they are */
+    BF_IN_TURN = 1 << 2,       /* a source or sink is called in order, one call at a time */
+    BF_INPUTS_VARY = 1 << 3,   /* the node has as many inputs as are connected */
+    BF_RAW_SAMPLES = 1 << 4,   /* a sink takes frames in the source's sample type */
+    BF_SHAREABLE = 1 << 5,     /* a sink may be given only some of its frames, and some twice */
+    BF_IN_PIECES = 1 << 6,     /* a sink gets at its samples only through bf_for_pieces() */
+    BF_CHECKS_FRAMES = 1 << 7, /* the filter asks bf_failed() before it touches new frames; it is never left early */
 } BfFlags;
 
 typedef void (*BfCallback)(BfTask *task);
@@ -247,6 +243,11 @@ BF_API int bf_inputs(BfTask *task);
 BF_API const BfFormat *bf_input(BfTask *task, int port);
 /* The format of the output. Only `describe` may edit it. */
 BF_API BfFormat *bf_output(BfTask *task);
+/* What the values on an input port mean. */
+BF_API const BfStreamInfo *bf_input_info(BfTask *task, int port);
+/* The same for the output; only `describe` may edit it. It starts with just the provenance of input 0,
+ * so that nothing false passes a filter that changes the scale or the unit. */
+BF_API BfStreamInfo *bf_output_info(BfTask *task);
 /* This node's own copy of the description. `describe` may edit it to suit the properties, from
  * `flags` on, and may turn a pixel filter into a frame filter. */
 BF_API BfFilter *bf_self(BfTask *task);
@@ -257,6 +258,13 @@ BF_API void *bf_state(BfTask *task);
 /* Returns `pointer`, and calls `destroy` on it when this copy ends. In `describe`, and in a source
  * or sink, that is when the run is freed, whether it succeeded or not. */
 BF_API void *bf_keep(BfTask *task, void *pointer, GDestroyNotify destroy);
+/* Unfilled host memory that lives until the callback returns, and is then kept for the next. NULL if it
+ * failed the task. */
+BF_API void *bf_host_scratch(BfTask *task, gsize bytes);
+/* In `describe`: returns what `make` returns. Runs that share a memo call it once for each of the filter's
+ * keys, unless a file that it claimed has changed. Its warnings and claims count for each of those runs, and
+ * what it gives to bf_keep() lives as long as the memo. So they must all treat the result as constant. */
+BF_API void *bf_once(BfTask *task, const char *key, void *(*make)(BfTask *task, void *data), void *data);
 
 /* Stops the run. The core adds the node's name; name the file or value, and the cause. */
 BF_API void bf_fail(BfTask *task, BfError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -266,6 +274,8 @@ BF_API void bf_fail_with(BfTask *task, GError *error);
 BF_API gboolean bf_failed(BfTask *task);
 /* Tells the user something. A node gives each `format` once. */
 BF_API void bf_warn(BfTask *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The same with a `code` of lower-case words and dashes, a constant. bf_warn() takes the filter's name. */
+BF_API void bf_warn_as(BfTask *task, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Merges `value` into one of the filter's results. */
 BF_API void bf_publish(BfTask *task, const char *result, double value);
 

@@ -32,6 +32,24 @@ typedef enum {
     BF_ERROR_CANCELLED,
 } BfError;
 
+/* ---- Streams ---- */
+
+#define BF_UNKNOWN ((gint64)-1)
+
+typedef enum { BF_F32, BF_U8, BF_I8, BF_U16, BF_I16, BF_U32, BF_I32 } BfSample;
+
+/* What travels on an edge. Allocated by the core; later releases may add fields at the end. */
+typedef struct {
+    gint64 width; /* as stored: twice the number of complex values */
+    gint64 height;
+    gint64 depth;          /* planes in a frame, at most */
+    gint64 length;         /* frames in the stream, or BF_UNKNOWN */
+    gint64 missing_planes; /* that the last frame lacks, or BF_UNKNOWN if any frame may lack some */
+    int dimensions;        /* 1, 2 or 3 */
+    gboolean is_complex;
+    BfSample sample; /* only a source chooses it; filters receive float32 */
+} BfFormat;
+
 /* ---- Registry: the filters that graphs can use ---- */
 
 typedef struct BfRegistry BfRegistry;
@@ -51,8 +69,9 @@ BF_API char *bf_registry_to_json(BfRegistry *registry, const char *name, GError 
 typedef struct BfResources BfResources;
 
 /* `devices` is a comma list of indices, types (gpu, cpu, acc, all), parts of names and
- * `prefer:FEATURE` terms. NULL means BEAMFLOW_DEVICES or else the best class of devices. No device
- * is opened until a run needs one. Runs in several threads may share one resources object. */
+ * `prefer:FEATURE` terms. NULL means BEAMFLOW_DEVICES or else the best class of devices. Without
+ * either, UFO_DEVICE_TYPE and UFO_DEVICES choose as they do in UFO. No device is opened until a run needs one. Runs in
+ * several threads may share one resources object. */
 BF_API BfResources *bf_resources_new(const char *devices);
 /* Drops the caller's reference. Runs keep their own. */
 BF_API void bf_resources_unref(BfResources *resources);
@@ -62,6 +81,33 @@ BF_API void bf_resources_enable_profiling(BfResources *resources);
 BF_API void bf_resources_warm_up(BfResources *resources);
 /* A JSON array of every device: what it can do, whether it is selected, and if not, why. */
 BF_API char *bf_resources_to_json(BfResources *resources, GError **error);
+
+/* ---- Stacks: frames that outlive a run ---- */
+
+typedef struct BfStack BfStack;
+
+/* An empty stack. The sink `stack-out` replaces its frames when a run succeeds, and the source `stack-in`
+ * gives those that it had when a run was planned. Both take it as the pointer `stack`. Runs in several
+ * threads may share it. */
+BF_API BfStack *bf_stack_new(BfResources *resources);
+BF_API BfStack *bf_stack_ref(BfStack *stack);
+BF_API void bf_stack_unref(BfStack *stack);
+/* Of its frames, until they are replaced; NULL while it is empty. */
+BF_API const BfFormat *bf_stack_format(BfStack *stack);
+/* Frames that a device made stay on the first one if all fit. Others are in host memory or a scratch file. */
+BF_API gboolean bf_stack_is_on_device(BfStack *stack);
+/* The bytes that all stacks together may take, and the folder for frames beyond that. 0 is a quarter of the
+ * memory, and NULL is TMPDIR or /var/tmp. Not while a run fills a stack. */
+BF_API void bf_resources_limit_stacks(BfResources *resources, gint64 memory, gint64 device_memory, const char *scratch);
+
+/* ---- Memos: what sources have found out about their files ---- */
+
+typedef struct BfMemo BfMemo;
+
+/* Runs that share a memo index each file once. They may be in several threads. */
+BF_API BfMemo *bf_memo_new(void);
+/* Drops the caller's reference. Runs keep their own. */
+BF_API void bf_memo_unref(BfMemo *memo);
 
 /* ---- Graphs ---- */
 
@@ -124,6 +170,25 @@ typedef struct {
     gint64 total;    /* that it will store, or -1 */
 } BfProgress;
 
+/* These three are allocated by the library too, and may grow in the same way. */
+typedef struct {
+    const char *code; /* stays the same from release to release */
+    const char *message;
+} BfWarning;
+
+typedef struct {
+    const char *node, *name;
+    double value;
+} BfRunResult;
+
+typedef struct {
+    int share; /* that used it, from 0 */
+    int index; /* as `devices` takes it */
+    const char *name;
+    gint64 parts, batches;
+    gint64 peak_memory; /* bytes, of this run alone */
+} BfDeviceUse;
+
 typedef void (*BfProgressFunc)(const BfProgress *progress, void *data);
 typedef void (*BfWarningFunc)(const char *message, void *data);
 
@@ -137,6 +202,10 @@ BF_API void bf_run_free(BfRun *run);
 BF_API void bf_run_set_limit(BfRun *run, BfLimit limit, gint64 value);
 /* The folder for frames that exceed the memory budget; by default TMPDIR or /var/tmp. */
 BF_API void bf_run_set_scratch(BfRun *run, const char *folder);
+/* Lets the run use and add to what other runs have found out about their files. */
+BF_API void bf_run_set_memo(BfRun *run, BfMemo *memo);
+/* Cancels the run once `*flag` is not 0. The flag must outlive the run. */
+BF_API void bf_run_cancel_on(BfRun *run, const int *flag);
 /* Writes a trace in Chrome's format to `path` when the run ends. */
 BF_API void bf_run_set_trace(BfRun *run, const char *path);
 /* Makes only share `index`, from 0, of `count` equal shares of the output. Other runs of the same graph
@@ -168,16 +237,31 @@ BF_API void bf_run_cancel(BfRun *run);
 BF_API char *bf_run_to_json(BfRun *run);
 /* After planning: the graph as planned, in Graphviz's DOT language. */
 BF_API char *bf_run_to_dot(BfRun *run);
+/* After planning: the format of a node's output, or of what a sink takes. NULL if there is no such node. */
+BF_API const BfFormat *bf_run_format(BfRun *run, const char *node);
+/* After planning: whether a later run could go on from this one. */
+BF_API gboolean bf_run_is_resumable(BfRun *run);
+/* After planning: a text that is the same for runs of one graph on the same input files. */
+BF_API char *bf_run_digest(BfRun *run);
+/* Not while it executes: the warning with that index, or NULL after the last. */
+BF_API const BfWarning *bf_run_warning(BfRun *run, int index);
+/* After executing: likewise the devices, and the results that nodes have published. */
+BF_API const BfDeviceUse *bf_run_device(BfRun *run, int index);
+BF_API const BfRunResult *bf_run_result_at(BfRun *run, int index);
+/* After executing: the most host memory that its frames took, in bytes. */
+BF_API gint64 bf_run_peak_memory(BfRun *run);
 /* After executing: a merged result of a node. FALSE, with no error, if it published none. */
 BF_API gboolean bf_run_result(BfRun *run, const char *node, const char *result, double *value);
 /* After executing: whether this run completed the outputs. Of several shares, the last does. */
 BF_API gboolean bf_run_is_complete(BfRun *run);
-/* After executing a share: makes its results and warnings those of all shares. `summaries` are their
+/* After executing a share: makes its results, warnings and devices those of all shares. `summaries` are their
  * bf_run_to_json(), in order, its own among them, and end with NULL. */
 BF_API gboolean bf_run_merge(BfRun *run, const char *const *summaries, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfRegistry, bf_registry_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfResources, bf_resources_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfStack, bf_stack_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfMemo, bf_memo_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfGraph, bf_graph_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfRun, bf_run_free)
 

@@ -9,42 +9,42 @@
 enum { CHUNK = 1 << 15, MOST_UNITS = 128, MOST_IN_CHUNK = 1 << 14 };
 
 struct BfFftPlan {
+    gint64 size[3], chunk;
+    GMutex lock; /* so that building one plan holds up only those who need it */
     BfVkfft *vkfft;
-    gint64 chunk;
     cl_mem spare; /* a chunk's room, for what is left over after whole chunks */
 };
 
-static GMutex lock;
-
 void bf_fft_plan_free(BfFftPlan *plan)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    bf_vkfft_free(plan->vkfft);
+    g_clear_pointer(&plan->vkfft, bf_vkfft_free);
     g_clear_pointer(&plan->spare, clReleaseMemObject);
+    g_mutex_clear(&plan->lock);
     g_free(plan);
 }
 
-static BfFftPlan *plan_for(BfGpu *gpu, const gint64 size[3], GError **error)
+static BfFftPlan *plan_for(BfGpu *gpu, const gint64 size[3])
 {
-    g_autofree char *key = g_strdup_printf("%ld x %ld x %ld", size[0], size[1], size[2]);
-    BfFftPlan *plan = g_hash_table_lookup(gpu->ffts, key);
-    BfVkfft *vkfft;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
 
-    if (plan)
-        return plan;
+    for (guint i = 0; i < gpu->ffts->len; i++)
+        if (memcmp(((BfFftPlan *)gpu->ffts->pdata[i])->size, size, 3 * sizeof *size) == 0)
+            return gpu->ffts->pdata[i];
     const gint64 fitting =
         CHUNK * (gpu->public.is_cpu ? 1 : MIN(gpu->info->units, MOST_UNITS)) / (size[0] * size[1] * size[2]);
-    const gint64 chunk = CLAMP(fitting, 1, MOST_IN_CHUNK);
-    const int code = bf_vkfft_new(gpu, size, chunk, &vkfft);
-    if (code != 0) {
-        bf_set_error(error, BF_ERROR_DEVICE, "VkFFT cannot plan a transform of %s on '%s' (its error %d)", key,
-                     gpu->info->name, code);
-        return NULL;
-    }
-    plan = g_new(BfFftPlan, 1);
-    *plan = (BfFftPlan){vkfft, chunk, NULL};
-    g_hash_table_insert(gpu->ffts, g_steal_pointer(&key), plan);
+    BfFftPlan *plan = g_new(BfFftPlan, 1);
+    *plan = (BfFftPlan){.size = {size[0], size[1], size[2]}, .chunk = CLAMP(fitting, 1, MOST_IN_CHUNK)};
+    g_mutex_init(&plan->lock);
+    g_ptr_array_add(gpu->ffts, plan);
     return plan;
+}
+
+static gboolean build(BfGpu *gpu, BfFftPlan *plan, GError **error)
+{
+    const int code = bf_vkfft_new(gpu, plan->size, plan->chunk, &plan->vkfft);
+    return code == 0 || bf_set_error(error, BF_ERROR_DEVICE,
+                                     "VkFFT cannot plan a transform of %ld x %ld x %ld on '%s' (its error %d)",
+                                     plan->size[0], plan->size[1], plan->size[2], gpu->info->name, code);
 }
 
 static gboolean run(BfFftPlan *plan, cl_mem data, gsize offset, BfDirection direction, GError **error)
@@ -78,9 +78,9 @@ gboolean bf_gpu_fft(BfGpu *gpu, cl_mem data, gsize offset, const gint64 size[3],
     if (each == sizeof(cl_float2))
         return TRUE;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    BfFftPlan *plan = plan_for(gpu, size, error);
-    gboolean ok = plan != NULL;
+    BfFftPlan *plan = plan_for(gpu, size);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&plan->lock);
+    gboolean ok = plan->vkfft || build(gpu, plan, error);
 
     for (gint64 done = 0; ok && done < count; done += plan->chunk, offset += plan->chunk * each) {
         const gint64 now = MIN(plan->chunk, count - done);

@@ -1,7 +1,7 @@
 /* Complex Fourier transforms on a device, through VkFFT. */
 #pragma once
 
-#include "resources.h"
+#include "gpu.h"
 
 typedef struct BfFftPlan BfFftPlan;
 

@@ -1,10 +1,39 @@
 #include "frames.h"
 
+/* Every batch makes a few views, so their structures are kept for the next. AddressSanitizer should see them go. */
+#ifdef __SANITIZE_ADDRESS__
+enum { MOST_UNUSED = 0 };
+#else
+enum { MOST_UNUSED = 4096 };
+#endif
+static GMutex unused_lock;
+static GQueue unused;
+
+void bf_frames_push(GQueue *queue, BfFrames *frames)
+{
+    g_queue_push_tail_link(queue, &BF_BATCH(frames)->link);
+}
+
+BfFrames *bf_frames_pop(GQueue *queue)
+{
+    const GList *link = g_queue_pop_head_link(queue);
+    return link ? link->data : NULL;
+}
+
+void bf_frames_drop_all(GQueue *queue)
+{
+    while (queue->head)
+        bf_frames_unref(bf_frames_pop(queue));
+}
+
 BfFrames *bf_frames_wrap(const BfFrames *shape, BfBlock *block)
 {
-    BfBatch *batch = g_new0(BfBatch, 1);
-    batch->public = *shape;
-    batch->block = block;
+    g_mutex_lock(&unused_lock);
+    BfBatch *batch = BF_BATCH(bf_frames_pop(&unused));
+    g_mutex_unlock(&unused_lock);
+
+    batch = batch ? batch : g_new(BfBatch, 1);
+    *batch = (BfBatch){.public = *shape, .link.data = batch, .block = block};
     g_atomic_ref_count_init(&batch->refs);
     return &batch->public;
 }
@@ -25,7 +54,12 @@ void bf_frames_unref(BfFrames *frames)
         g_clear_pointer(&batch->metadata[i], g_variant_unref);
     g_free(batch->metadata);
     g_clear_pointer(&batch->block, bf_block_unref);
-    g_free(batch);
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&unused_lock);
+    if ((int)unused.length < MOST_UNUSED)
+        bf_frames_push(&unused, frames);
+    else
+        g_free(batch);
 }
 
 static BfFrames *view(BfFrames *frames, gint64 start, gint64 count, gboolean repeats)

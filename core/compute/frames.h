@@ -8,6 +8,7 @@
 /* What a BfFrames pointer really points to. */
 typedef struct {
     BfFrames public;
+    GList link; /* for the one queue that it may be in */
     gatomicrefcount refs;
     BfBlock *block;      /* NULL if allocating it failed */
     gsize offset;        /* bytes before the first frame */
@@ -25,6 +26,11 @@ void bf_frames_unref(BfFrames *frames);
 BfFrames *bf_frames_slice(BfFrames *frames, gint64 start, gint64 count);
 /* The last frame, `count` times. */
 BfFrames *bf_frames_repeat(BfFrames *frames, gint64 count);
+
+/* These allocate nothing. The queue takes over the reference; an empty one gives NULL. */
+void bf_frames_push(GQueue *queue, BfFrames *frames);
+BfFrames *bf_frames_pop(GQueue *queue);
+void bf_frames_drop_all(GQueue *queue);
 
 gsize bf_plane_bytes(const BfFrames *frames);
 gsize bf_frame_bytes(const BfFrames *frames);

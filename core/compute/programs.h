@@ -1,7 +1,7 @@
 /* Built OpenCL programs, cached in memory and on disk. */
 #pragma once
 
-#include "resources.h"
+#include "gpu.h"
 
 struct BfProgram {
     cl_program program;

@@ -1,6 +1,7 @@
 #include "resources.h"
 
 #include "fft.h"
+#include "host.h"
 #include "programs.h"
 #include "text.h"
 
@@ -8,6 +9,7 @@ struct BfResources {
     gatomicrefcount refs;
     char *selection;
     gboolean profiling;
+    BfRoom stacks_on_host, stacks_on_device;
 
     GMutex lock; /* held while opening */
     GPtrArray *devices;
@@ -20,10 +22,10 @@ static void close_gpu(void *data)
     BfGpu *gpu = data;
     cl_command_queue queues[] = {gpu->upload, gpu->public.queue, gpu->download};
 
-    g_hash_table_unref(gpu->ffts);
+    g_ptr_array_unref(gpu->ffts);
     g_hash_table_unref(gpu->programs);
-    bf_pool_free(gpu->memory);
-    bf_pool_free(gpu->pinned);
+    bf_pool_free(gpu->spare_device);
+    bf_pool_free(gpu->spare_pinned);
     for (gsize i = 0; i < G_N_ELEMENTS(queues); i++) {
         if (queues[i]) {
             clFinish(queues[i]);
@@ -56,10 +58,10 @@ static BfGpu *open_gpu(const BfDeviceInfo *info, gboolean profiling, GError **er
     for (gsize i = 0; i < G_N_ELEMENTS(queues) && code == CL_SUCCESS; i++)
         *queues[i] =
             clCreateCommandQueue(gpu->public.context, info->id, profiling ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
-    gpu->memory = bf_pool_new(BF_POOL_DEVICE, gpu);
-    gpu->pinned = bf_pool_new(gpu->public.is_cpu ? BF_POOL_HOST : BF_POOL_PINNED, gpu);
+    gpu->spare_device = bf_pool_new();
+    gpu->spare_pinned = bf_pool_new();
     gpu->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)bf_program_free);
-    gpu->ffts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)bf_fft_plan_free);
+    gpu->ffts = g_ptr_array_new_with_free_func((GDestroyNotify)bf_fft_plan_free);
     g_mutex_init(&gpu->lock);
 
     if (bf_cl_ok(code, "opening it", error))
@@ -69,20 +71,13 @@ static BfGpu *open_gpu(const BfDeviceInfo *info, gboolean profiling, GError **er
     return NULL;
 }
 
-cl_event bf_gpu_mark(BfGpu *gpu)
-{
-    cl_event event = NULL;
-    clEnqueueMarkerWithWaitList(gpu->public.queue, 0, NULL, &event);
-    clFlush(gpu->public.queue);
-    return event;
-}
-
 BfResources *bf_resources_new(const char *devices)
 {
     BfResources *resources = g_new0(BfResources, 1);
     g_atomic_ref_count_init(&resources->refs);
     g_mutex_init(&resources->lock);
     resources->selection = g_strdup(devices ? devices : g_getenv("BEAMFLOW_DEVICES"));
+    bf_resources_limit_stacks(resources, 0, 0, NULL);
     return resources;
 }
 
@@ -100,6 +95,7 @@ void bf_resources_unref(BfResources *resources)
     g_clear_pointer(&resources->gpus, g_ptr_array_unref);
     g_clear_pointer(&resources->devices, g_ptr_array_unref);
     g_mutex_clear(&resources->lock);
+    g_free(resources->stacks_on_host.scratch);
     g_free(resources->selection);
     g_free(resources);
 }
@@ -107,6 +103,27 @@ void bf_resources_unref(BfResources *resources)
 void bf_resources_enable_profiling(BfResources *resources)
 {
     g_atomic_int_set(&resources->profiling, TRUE);
+}
+
+void bf_resources_limit_stacks(BfResources *resources, gint64 memory, gint64 device_memory, const char *scratch)
+{
+    resources->stacks_on_host.limit = memory > 0 ? memory : -1;
+    resources->stacks_on_device.limit = device_memory > 0 ? device_memory : -1;
+    bf_room_set_scratch(&resources->stacks_on_host, scratch);
+}
+
+BfRoom *bf_resources_stack_room(BfResources *resources, gboolean on_device)
+{
+    BfRoom *room = on_device ? &resources->stacks_on_device : &resources->stacks_on_host;
+    const BfDeviceInfo *info = on_device ? ((BfGpu *)resources->gpus->pdata[0])->info : NULL;
+
+    /* Runs take half by default, and a CPU's memory is the host's. */
+    if (room->limit < 0)
+        room->limit = !info ? bf_host_memory() / 4
+                      : info->class == BF_CPU || info->class == BF_INTEGRATED_GPU
+                          ? MIN(info->memory, bf_host_memory()) / 8
+                          : info->memory / 4;
+    return room;
 }
 
 static gboolean find_devices(BfResources *resources, GError **error)
@@ -133,6 +150,7 @@ GPtrArray *bf_resources_open(BfResources *resources, GError **error)
         BfGpu *gpu = open_gpu(info, g_atomic_int_get(&resources->profiling), error);
         if (!gpu)
             return NULL;
+        gpu->number = (int)gpus->len;
         g_ptr_array_add(gpus, gpu);
     }
     return resources->gpus = g_steal_pointer(&gpus);
@@ -149,7 +167,7 @@ void bf_resources_warm_up(BfResources *resources)
     if (!g_mutex_trylock(&resources->lock))
         return;
     if (!resources->warming && !resources->gpus)
-        resources->warming = g_thread_new("bf-open", open_quietly, resources);
+        resources->warming = g_thread_try_new("bf-open", open_quietly, resources, NULL);
     g_mutex_unlock(&resources->lock);
 }
 

@@ -3,7 +3,7 @@
 #include <locale.h>
 
 /* VkFFT 1.2.26 sets the process's locale to print kernel source, and does not restore it. We give
- * the planning thread the C locale instead. */
+ * the planning thread the C locale instead. It has no other global state, so plans build side by side. */
 #define setlocale(category, name) setlocale(category, NULL)
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>

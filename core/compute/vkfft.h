@@ -1,11 +1,11 @@
 /* The little of VkFFT that we use. Its header is large, so one file alone includes it. */
 #pragma once
 
-#include "resources.h"
+#include "gpu.h"
 
 typedef struct BfVkfft BfVkfft;
 
-/* These return VkFFT's result code, 0 on success. No two calls may run at the same time. */
+/* These return VkFFT's result code, 0 on success. A plan is for one thread at a time. */
 int bf_vkfft_new(BfGpu *gpu, const gint64 size[3], gint64 count, BfVkfft **plan);
 int bf_vkfft_run(BfVkfft *plan, cl_mem data, gsize offset, BfDirection direction);
 void bf_vkfft_free(BfVkfft *plan);

@@ -1,6 +1,7 @@
 /* Graphs in UFO's JSON form. */
 #include "graph.h"
 #include "text.h"
+#include "ufo.h"
 
 #include <sys/stat.h>
 
@@ -19,26 +20,6 @@ static const char *string_of(JsonNode *node, const char *key)
     return member && json_node_get_value_type(member) == G_TYPE_STRING ? json_node_get_string(member) : NULL;
 }
 
-/* UFO has results as read-only properties, and a counter on every task. Saved graphs carry them. */
-static gboolean is_read_only(const BfFilter *filter, const char *name)
-{
-    for (const BfResult *result = filter->results; result->name; result++)
-        if (g_str_equal(result->name, name))
-            return TRUE;
-    return g_str_equal(name, "num-processed") || g_str_equal(name, "num_processed");
-}
-
-/* UFO saves the bit depths 8, 16 and 32 of three tasks as 1, 3 and 7. */
-static void decode_bit_depth(BfValues *values, int index)
-{
-    const BfFilter *filter = &values->plugin->filter;
-    double *bits = &values->items[index].number;
-
-    if (g_strv_contains((const char *const[]){"read", "stdin", "memory-in", NULL}, filter->name) &&
-        g_str_has_suffix(filter->properties[index].name, "bitdepth") && (*bits == 1 || *bits == 3 || *bits == 7))
-        *bits = 4 * (*bits + 1);
-}
-
 static gboolean load_properties(BfNode *node, JsonNode *json, GError **error)
 {
     if (!JSON_NODE_HOLDS_OBJECT(json))
@@ -48,12 +29,12 @@ static gboolean load_properties(BfNode *node, JsonNode *json, GError **error)
     for (const GList *name = names; name; name = name->next) {
         JsonNode *value = json_object_get_member(json_node_get_object(json), name->data);
         if (bf_values_find(node->values, name->data, NULL) < 0 &&
-            is_read_only(&node->values->plugin->filter, name->data))
+            bf_ufo_is_read_only(&node->values->plugin->filter, name->data))
             continue;
         const int index = bf_values_find(node->values, name->data, error);
         if (index < 0 || !bf_values_set_json(node->values, index, value, error))
             return FALSE;
-        decode_bit_depth(node->values, index);
+        bf_ufo_decode_bit_depth(node->values, index);
     }
     return TRUE;
 }

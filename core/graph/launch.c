@@ -7,6 +7,7 @@
  */
 #include "graph.h"
 #include "text.h"
+#include "ufo.h"
 
 static const char SEPARATORS[] = " =!,[]";
 
@@ -67,18 +68,6 @@ static gboolean starts_number(const char *text)
     return *text != ' ' && end > text && (!*end || strchr(SEPARATORS, *end));
 }
 
-/* What UFO makes of a word: an integer is its leading digits, and only "true..." is true. */
-static char *as_ufo_reads(BfType type, const char *word)
-{
-    const gsize sign = *word == '+' || *word == '-', digits = strspn(word + sign, G_CSET_DIGITS);
-
-    if (type == BF_TYPE_BOOL)
-        return g_strdup(g_ascii_strncasecmp(word, "true", 4) == 0 ? "true" : "false");
-    if (type == BF_TYPE_INT || type == BF_TYPE_UINT || type == BF_TYPE_ULONG || type == BF_TYPE_INTS)
-        return digits ? g_strndup(word, sign + digits) : g_strdup("0");
-    return g_strdup(word);
-}
-
 static void convert_laxly(Parser *parser, const BfNode *node, const BfProperty *property, GString *value)
 {
     /* A decimal comma stays an error: UFO would drop the rest of the pipeline. */
@@ -87,7 +76,7 @@ static void convert_laxly(Parser *parser, const BfNode *node, const BfProperty *
     g_auto(GStrv) words = g_strsplit(value->str, ",", -1);
     for (char **word = words; *word; word++) {
         g_autofree char *given = *word;
-        *word = as_ufo_reads(property->type, given);
+        *word = bf_ufo_reads(property->type, given);
     }
     g_autofree char *read = g_strjoinv(",", words);
     if (g_ascii_strcasecmp(read, value->str) != 0)

@@ -2,6 +2,7 @@
 
 #include "host.h"
 #include "text.h"
+#include "ufo.h"
 
 #include <gmodule.h>
 
@@ -143,7 +144,7 @@ static void load_folder(BfRegistry *registry, const char *given)
     }
 }
 
-BfRegistry *bf_registry_new(void)
+BfRegistry *bf_registry_load(const BfModule *builtin)
 {
     g_autoptr(GPtrArray) folders = bf_search_path("BEAMFLOW_PLUGIN_PATH", "plugins");
     BfRegistry *registry = g_new0(BfRegistry, 1);
@@ -151,7 +152,7 @@ BfRegistry *bf_registry_new(void)
     g_atomic_ref_count_init(&registry->refs);
     registry->plugins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_plugin);
     registry->problems = g_ptr_array_new_with_free_func(g_free);
-    add_module(registry, &bf_core_module, NULL, NULL);
+    add_module(registry, builtin, NULL, NULL);
     for (guint i = 0; i < folders->len; i++)
         load_folder(registry, folders->pdata[i]);
     g_ptr_array_add(registry->problems, NULL);
@@ -190,21 +191,11 @@ GPtrArray *bf_registry_names(BfRegistry *registry)
     return names;
 }
 
-/* Tasks of UFO that have no filter here, unless a plugin brings one. */
-static const char *const not_provided[] = {"camera",        "concatenate-result",
-                                           "cv-show",       "dump-ring",
-                                           "fftmult",       "filter-particle",
-                                           "gemm",          "get-dup-circ",
-                                           "ordfilt",       "remove-circle",
-                                           "ring-pattern",  "ringwriter",
-                                           "segment",       "stamp",
-                                           "volume-render", NULL};
-
 const BfPlugin *bf_registry_find(BfRegistry *registry, const char *name, GError **error)
 {
     const BfPlugin *plugin = g_hash_table_lookup(registry->plugins, name);
 
-    if (!plugin && g_strv_contains(not_provided, name)) {
+    if (!plugin && bf_ufo_is_not_provided(name)) {
         bf_set_error(error, BF_ERROR_PIPELINE, "UFO's task '%s' is not provided by Beamflow", name);
     } else if (!plugin && g_str_has_prefix(name, "zmq-") && !g_hash_table_contains(registry->plugins, "zmq-pub")) {
         bf_set_error(error, BF_ERROR_PIPELINE, "there is no filter '%s': this Beamflow was built without ZeroMQ", name);

@@ -15,8 +15,5 @@ const BfPlugin *bf_registry_find(BfRegistry *registry, const char *name, GError 
 /* Sorted; the names are borrowed. */
 GPtrArray *bf_registry_names(BfRegistry *registry);
 
-/* The filters that every registry has. */
-extern const BfModule bf_core_module;
-
-/* A pass-through that a run leaves out. */
-gboolean bf_is_placeholder(const BfFilter *filter);
+/* The filters of `builtin`, then those of the modules on the plugin path. */
+BfRegistry *bf_registry_load(const BfModule *builtin);

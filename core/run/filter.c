@@ -47,7 +47,7 @@ static void advance_gather(BfActor *actor)
     /* Inputs may differ in their sample type, which the edge then does not keep. */
     BfTask *task = bf_actor_task(actor, 0);
     g_autoptr(BfFrames) plain = bf_arrive(task, frame, frame->sample == actor->step->output.sample);
-    plain->first = actor->next++;
+    plain->first = actor->outlet.next++;
     if (bf_task_report(task))
         bf_actor_deliver(actor, plain);
 }
@@ -111,11 +111,11 @@ static gboolean take_inputs(BfActor *actor, BfTask *task, BfFrames **in, gint64 
     return !task->error;
 }
 
-static void process_share(BfTask *helper, gint64 share, void *shares)
+static void process_piece(BfTask *helper, gint64 piece, void *pieces)
 {
     const gint64 count = helper->out->count, granule = MAX(helper->step->filter.granule, 1);
-    const gint64 each = ((count - 1) / *(gint64 *)shares / granule + 1) * granule;
-    const gint64 start = MIN(share * each, count), length = MIN(each, count - start);
+    const gint64 each = ((count - 1) / *(gint64 *)pieces / granule + 1) * granule;
+    const gint64 start = MIN(piece * each, count), length = MIN(each, count - start);
     BfFrames *in[BF_MOST_PORTS], *whole = helper->out;
 
     if (length == 0)
@@ -127,7 +127,7 @@ static void process_share(BfTask *helper, gint64 share, void *shares)
     helper->position = helper->out->first + length - 1;
     helper->step->filter.process(helper);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&helper->step->run->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&helper->step->account->lock);
     bf_frames_pass_metadata(whole, start, helper->out);
     helper->in = NULL;
 }
@@ -141,10 +141,9 @@ static void estimate(BfTask *task)
     const gboolean muted = task->muted;
     task->in = first;
     task->muted = FALSE;
-    task->step->filter.estimate(task);
+    bf_task_invoke(task, task->step->filter.estimate);
     task->muted = muted;
     task->in = batch;
-    task->step->estimated = TRUE;
 }
 
 static void process_frames(BfActor *actor, BfTask *task, gint64 count)
@@ -153,20 +152,22 @@ static void process_frames(BfActor *actor, BfTask *task, gint64 count)
     const BfFilter *filter = &step->filter;
     BfFrames shape = bf_shape_of(&step->output, &actor->duty->region, count);
 
-    shape.first = actor->next;
+    shape.first = actor->outlet.next;
     if (step->output.depth == bf_input(task, 0)->depth)
         shape.depth = task->in[0]->depth;
-    if (filter->estimate && !step->estimated)
+    if (filter->estimate && !actor->flow->estimated) {
         estimate(task);
+        actor->flow->estimated = TRUE;
+    }
     g_autoptr(BfFrames) out = task->out = bf_allocate(task, &shape, bf_filter_uses_device(filter) ? task->gpu : NULL);
 
-    /* A host filter without state can share a large batch among the cores. */
-    gint64 shares = MIN(MIN(step->run->threads, count), (gint64)bf_frames_bytes(out) >> 18);
+    /* A host filter without state can spread a large batch over the cores. */
+    gint64 pieces = MIN(MIN(step->context->threads, count), (gint64)bf_frames_bytes(out) >> 18);
     if (!task->error && !bf_filter_uses_device(filter) && !filter->state_size && !step->output.missing_planes &&
-        shares > 1)
-        bf_for_each(task, shares, process_share, &shares);
-    else if (!task->error)
-        (filter->process ? filter->process : bf_launch_own_kernel)(task);
+        pieces > 1)
+        bf_for_each(task, pieces, process_piece, &pieces);
+    else
+        bf_task_invoke(task, filter->process ? filter->process : bf_launch_own_kernel);
 
     /* What the filter set itself wins over what it inherits. */
     g_autoptr(BfFrames) own = BF_BATCH(out)->metadata ? bf_frames_slice(out, 0, count) : NULL;
@@ -174,35 +175,9 @@ static void process_frames(BfActor *actor, BfTask *task, gint64 count)
         bf_frames_pass_metadata(out, 0, task->in[port]);
     if (own)
         bf_frames_pass_metadata(out, 0, own);
-    actor->next += count;
-    g_queue_push_tail(&actor->emitted, g_steal_pointer(&out));
+    actor->outlet.next += count;
+    bf_frames_push(&actor->outlet.emitted, g_steal_pointer(&out));
     task->out = NULL;
-}
-
-void bf_emit(BfTask *task, BfFrames *frames)
-{
-    BfActor *actor = task->actor;
-    const BfFormat *format = &task->step->output;
-
-    if (!actor || !is_stream(actor)) {
-        bf_fail(task, BF_ERROR_FAILED, "only a stream filter can emit frames");
-        return;
-    }
-    const BfRegion *wanted = &actor->duty->region;
-    if (frames->width != format->width || frames->height != format->height || frames->depth > format->depth ||
-        frames->row > wanted->row || frames->row + frames->rows < wanted->row_end)
-        bf_fail(task, BF_ERROR_FAILED,
-                "its filter emits frames of %ld x %ld x %ld, which is not the shape that it described", frames->width,
-                frames->rows, frames->depth);
-    else if (frames->count > wanted->end - actor->next)
-        bf_fail(task, BF_ERROR_FAILED, "its filter emits more than the %ld frames that it described", wanted->end);
-    if (task->error || frames->count == 0)
-        return;
-
-    BfFrames *numbered = bf_frames_slice(frames, 0, frames->count);
-    numbered->first = actor->next;
-    actor->next += frames->count;
-    g_queue_push_tail(&actor->emitted, numbered);
 }
 
 static void take_and_process(BfActor *actor, BfTask *task, gint64 count, int slot)
@@ -219,7 +194,7 @@ static void take_and_process(BfActor *actor, BfTask *task, gint64 count, int slo
     } else if (step->filter.kind == BF_SINK) {
         bf_sink_submit(actor, in[0]);
     } else {
-        step->filter.process(task);
+        bf_task_invoke(task, step->filter.process);
         actor->emitting = step->filter.emit != NULL;
     }
     task->in = NULL;
@@ -229,9 +204,9 @@ static void finish(BfActor *actor, BfTask *task)
 {
     const BfDuty *duty = actor->duty;
 
-    if (is_stream(actor) && actor->step->output.length != BF_UNKNOWN && actor->next < duty->region.end)
-        bf_fail(task, BF_ERROR_FAILED, "its filter ended after %ld of the %ld frames that it described", actor->next,
-                duty->region.end);
+    if (is_stream(actor) && actor->step->output.length != BF_UNKNOWN && actor->outlet.next < duty->region.end)
+        bf_fail(task, BF_ERROR_FAILED, "its filter ended after %ld of the %ld frames that it described",
+                actor->outlet.next, duty->region.end);
     else
         bf_actor_end(actor);
 }
@@ -251,8 +226,8 @@ void bf_filter_advance(BfActor *actor)
     if (bf_failed(task)) {
         /* Its start, or the store of one of its ports. */
     } else if (actor->emitting) {
-        filter->emit(task);
-        actor->emitting = actor->emitted.length > 0;
+        bf_task_invoke(task, filter->emit);
+        actor->emitting = actor->outlet.emitted.length > 0;
     } else if (count > 0) {
         take_and_process(actor, task, count, slot);
     } else if (is_stream(actor) && !actor->flushed) {

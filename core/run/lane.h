@@ -3,8 +3,7 @@
  * of its own, none can block another, and no graph deadlocks. */
 #pragma once
 
-#include "plan.h"
-#include "task.h"
+#include "execution.h"
 
 typedef struct BfLane BfLane;
 
@@ -21,36 +20,42 @@ typedef struct {
 } BfPort;
 
 /* A step within one lane. */
-struct BfActor {
+typedef struct {
     BfLane *lane;
     BfStep *step;
+    BfFlow *flow;
     BfTask **tasks; /* for each of the lane's devices, or just one; made when first used */
     BfTask *mover;  /* owns the stores of its ports */
 
     /* For the current part. */
     const BfDuty *duty;
     BfPort *ports;
-    gint64 next; /* the frame that it emits next */
+    BfOutlet outlet;
     gboolean ended, flushed;
     gboolean emitting; /* its `emit` may have more */
-    GQueue emitted;
-    int turn; /* the port that a gather takes from next */
+    int turn;          /* the port that a gather takes from next */
 
     GQueue reads;     /* sources: batches on their way, in order */
     gint64 requested; /* sources: the first frame that is not */
-    int in_flight;    /* jobs on other threads; under the run's lock */
-};
+
+    /* Under the flow's lock. */
+    int in_flight; /* jobs on other threads */
+    GQueue idle_jobs;
+} BfActor;
+
+enum { BF_MOST_MARKS = 33 };
 
 /* The latest work that a lane gave one device. */
 typedef struct {
     BfGpu *gpu;
-    int index;    /* among the run's devices */
-    GQueue marks; /* cl_event, oldest first */
+    cl_event marks[BF_MOST_MARKS]; /* a ring */
+    guint64 marks_made, marks_ended;
     guint batches;
 } BfPace;
 
 struct BfLane {
-    BfRun *run;
+    BfExecution *execution;
+    BfContext *context;
     const BfStage *stage;
     BfPace *devices; /* stream filters use the first; frame filters have a copy on each */
     int n_devices;
@@ -60,17 +65,26 @@ struct BfLane {
 };
 
 /* A lane on `count` of the run's devices from `first` on. */
-BfLane *bf_lane_new(const BfStage *stage, int first, int count);
+BfLane *bf_lane_new(BfExecution *execution, const BfStage *stage, int first, int count);
 /* Returns once the last frames are handed to the writers. */
 void bf_lane_run(BfLane *lane, BfDuties *duties);
 /* Waits for its writes and its devices. */
 void bf_lane_free(BfLane *lane);
 
-/* The actor's copy on the lane's device `slot`, started if it is new. */
+static inline gboolean bf_lane_stopped(const BfLane *lane)
+{
+    return bf_journal_stopped(&lane->context->journal);
+}
+
+static inline BfGpu *bf_lane_gpu(const BfLane *lane, int slot)
+{
+    return lane->n_devices ? lane->devices[slot].gpu : NULL;
+}
+
+/* actor.c: the actor's copy on the lane's device `slot`, started if it is new. */
 BfTask *bf_actor_task(BfActor *actor, int slot);
-/* Sends frames to the ports that want them. */
-void bf_actor_deliver(BfActor *actor, BfFrames *frames);
-void bf_actor_end(BfActor *actor);
+/* Notes the work just enqueued, and waits if the device is too far behind. */
+void bf_actor_keep_pace(BfActor *actor, BfGpu *gpu);
 /* The slot of the device that holds the frames, or else of the one that is most free. */
 int bf_lane_slot_for(BfLane *lane, const BfFrames *frames);
 
@@ -78,8 +92,9 @@ int bf_lane_slot_for(BfLane *lane, const BfFrames *frames);
 int bf_filter_waits_for(const BfActor *actor);
 void bf_filter_advance(BfActor *actor);
 
-/* port.c */
-void bf_port_push(BfActor *actor, BfPort *port, BfFrames *frames);
+/* port.c: sends frames to the ports that want them. */
+void bf_actor_deliver(BfActor *actor, BfFrames *frames);
+void bf_actor_end(BfActor *actor);
 /* The frames that can be taken without copying. */
 gint64 bf_port_head(BfActor *actor, BfPort *port);
 /* How many of the next `count` frames have one depth. */
@@ -89,12 +104,13 @@ gint64 bf_port_alike(BfActor *actor, BfPort *port, gint64 count);
 BfFrames *bf_port_take(BfActor *actor, BfPort *port, gint64 count, int slot);
 void bf_port_clear(BfActor *actor, BfPort *port);
 
-/* io.c */
-void bf_io_open(BfRun *run);
-void bf_io_close(BfRun *run);
+/* io.c: gives the flows their crews, which end with the array. */
+GPtrArray *bf_io_open(BfExecution *execution);
 /* Waits for the source's next batch and delivers it. */
 void bf_source_advance(BfActor *actor);
 /* Hands frames to the writers; waits while too many are in flight. */
 void bf_sink_submit(BfActor *actor, BfFrames *frames);
 /* Waits for the actor's jobs, and drops what was read ahead. */
 void bf_io_drain(BfActor *actor);
+/* That, and frees them. */
+void bf_io_finish(BfActor *actor);

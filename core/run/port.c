@@ -1,11 +1,10 @@
 /* The queue at a step's input. It is bounded: where a fan-out rejoins behind a stream filter, the
  * frames that must wait go to the staging store. */
 #include "lane.h"
-#include "store.h"
 
 static void enqueue(BfPort *port, BfFrames *frames)
 {
-    g_queue_push_tail(&port->queue, bf_frames_ref(frames));
+    bf_frames_push(&port->queue, bf_frames_ref(frames));
     port->bytes += (gint64)bf_frames_bytes(frames);
 }
 
@@ -14,7 +13,7 @@ static gboolean has_spilled(const BfPort *port)
     return port->spill && port->spill_next < bf_store_length(port->spill);
 }
 
-void bf_port_push(BfActor *actor, BfPort *port, BfFrames *frames)
+static void push(BfActor *actor, BfPort *port, BfFrames *frames)
 {
     /* A step with one input never waits for anything else, so its queue drains by itself. */
     const gboolean full = bf_step_ports(actor->step) > 1 && port->frames >= actor->duty->least &&
@@ -35,7 +34,7 @@ void bf_port_push(BfActor *actor, BfPort *port, BfFrames *frames)
 /* Brings frames back from the store until the queue has `count`, or all. */
 static void refill(BfActor *actor, BfPort *port, gint64 count)
 {
-    while (has_spilled(port) && !bf_run_stopped(actor->lane->run) &&
+    while (has_spilled(port) && !bf_lane_stopped(actor->lane) &&
            port->frames - (bf_store_length(port->spill) - port->spill_next) < count) {
         BfFrames *frames = bf_store_get(actor->mover, port->spill, port->spill_next, actor->duty->batch);
         if (!bf_task_report(actor->mover))
@@ -77,11 +76,11 @@ static void forget_last(const BfActor *actor, BfPort *port)
 /* Up to `count` frames of the first batch. */
 static BfFrames *pop(BfActor *actor, BfPort *port, gint64 count)
 {
-    g_autoptr(BfFrames) head = g_queue_pop_head(&port->queue);
+    g_autoptr(BfFrames) head = bf_frames_pop(&port->queue);
 
     count = MIN(count, head->count);
     if (count < head->count)
-        g_queue_push_head(&port->queue, bf_frames_slice(head, count, head->count - count));
+        g_queue_push_head_link(&port->queue, &BF_BATCH(bf_frames_slice(head, count, head->count - count))->link);
     BfFrames *frames = bf_frames_slice(head, 0, count);
     port->frames -= count;
     port->bytes -= (gint64)bf_frames_bytes(frames);
@@ -142,8 +141,47 @@ BfFrames *bf_port_take(BfActor *actor, BfPort *port, gint64 count, int slot)
 
 void bf_port_clear(BfActor *actor, BfPort *port)
 {
-    g_queue_clear_full(&port->queue, (GDestroyNotify)bf_frames_unref);
+    bf_frames_drop_all(&port->queue);
     forget_last(actor, port);
     g_free(port->last);
     *port = (BfPort){0};
+}
+
+void bf_actor_deliver(BfActor *actor, BfFrames *frames)
+{
+    g_autoptr(BfFrames) uploaded = NULL;
+
+    for (guint i = 0; i < actor->step->consumers->len && !bf_lane_stopped(actor->lane); i++) {
+        const BfLink link = bf_step_consumer(actor->step, i);
+        BfActor *consumer = actor->lane->actors[link.step->index];
+        BfPort *port = &consumer->ports[link.port];
+        const BfRegion *wanted = &consumer->duty->inputs[link.port];
+        const gint64 first = MAX(frames->first, wanted->first), end = MIN(frames->first + frames->count, wanted->end);
+        BfFrames *whole = frames;
+        int slot = 0;
+
+        if (port->ended || first >= end)
+            continue;
+        /* Uploading now frees the pinned block early, and once for all consumers. */
+        if (bf_filter_uses_device(&link.step->filter) && !bf_frames_gpu(frames)) {
+            if (link.step->filter.kind != BF_STREAM)
+                slot = bf_lane_slot_for(actor->lane, uploaded ? uploaded : frames);
+            whole = uploaded = uploaded ? uploaded : bf_upload(bf_actor_task(actor, slot), frames);
+        }
+        BfTask *task = bf_actor_task(actor, slot);
+        g_autoptr(BfFrames) some = bf_frames_slice(whole, first - frames->first, end - first);
+        g_autoptr(BfFrames) cropped = bf_crop_rows(task, some, wanted);
+        if (bf_task_report(task))
+            push(consumer, port, cropped);
+        port->ended = end == wanted->end;
+    }
+}
+
+void bf_actor_end(BfActor *actor)
+{
+    actor->ended = TRUE;
+    for (guint i = 0; i < actor->step->consumers->len; i++) {
+        const BfLink link = bf_step_consumer(actor->step, i);
+        actor->lane->actors[link.step->index]->ports[link.port].ended = TRUE;
+    }
 }

@@ -127,7 +127,21 @@ static void build(Builder *builder, Trial *trial)
     }
 }
 
-static void check_graph(guint32 seed, BfResources *two_devices)
+static void assert_within_budgets(const Trial *trial, guint32 seed)
+{
+    g_autoptr(JsonNode) peaks = json_path_query("$.devices[*].peak_memory", trial->summary, NULL);
+    const double host = trial_number(trial, "$.peak_memory");
+    double device = 0;
+
+    for (guint i = 0; i < json_array_get_length(json_node_get_array(peaks)); i++)
+        device = fmax(device, json_array_get_double_element(json_node_get_array(peaks), i));
+    if (host > trial_number(trial, "$.host_budget") || device > trial_number(trial, "$.device_budget"))
+        g_error("seed %u: it took %.0f bytes on the host and %.0f on a device: %s", seed, host, device,
+                json_to_string(trial->summary, FALSE));
+}
+
+/* Returns whether the graph was refused its tight budget. */
+static gboolean check_graph(guint32 seed, BfResources *two_devices)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(BfGraph) graph = bf_graph_new(test_registry());
@@ -157,18 +171,25 @@ static void check_graph(guint32 seed, BfResources *two_devices)
         if (!tight.error)
             assert_same_bits(tight.outputs[i], plain.outputs[i]);
     }
+    if (!tight.error)
+        assert_within_budgets(&tight, seed);
     for (guint i = 0; i < known->len; i++)
         stack_free(g_array_index(known, Known, i).value);
+    return tight.error != NULL;
 }
 
 TEST("/run/random-graphs")
 {
     g_autoptr(BfResources) two_devices = bf_resources_new(""); /* the best class: all are alike */
+    const guint32 graphs = g_test_thorough() ? 10000 : 800;
+    guint32 refused = 0;
 
     fixtures_register();
-    for (guint32 seed = 0; seed < (g_test_thorough() ? 10000 : 800); seed++) {
+    for (guint32 seed = 0; seed < graphs; seed++) {
         if (g_test_verbose())
             g_test_message("seed %u", seed);
-        check_graph(seed, two_devices);
+        refused += check_graph(seed, two_devices);
     }
+    g_test_message("%u of %u were refused", refused, graphs);
+    g_assert_cmpuint(refused, <=, graphs / 20);
 }

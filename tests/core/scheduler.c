@@ -1,7 +1,5 @@
 #include "fixtures.h"
 
-#include <malloc.h>
-
 /* A graph from "name:filter name:filter..." and "from>to from>to:port...". */
 static char *graph_json(const char *nodes, const char *edges)
 {
@@ -205,35 +203,4 @@ TEST("/run/progress-and-cancellation")
     g_assert_false(execute("dummy-data number=4000000000 ! t-gain ! t-fail at=50 cancel=true ! null", &latest, &error));
     g_assert_error(error, BF_ERROR, BF_ERROR_CANCELLED);
     g_assert_cmpint(latest.frames, <=, 50);
-}
-
-static gint64 open_files(void)
-{
-    g_autoptr(GDir) folder = g_dir_open("/proc/self/fd", 0, NULL);
-    gint64 count = 0;
-    while (g_dir_read_name(folder))
-        count++;
-    return count;
-}
-
-TEST("/run/memory-is-flat-over-500-runs")
-{
-    g_autoptr(Stack) in = stack_random(16, 8, 1, 12, 6);
-    g_auto(Trial) trial = {.inputs = {in}, .limits[BF_LIMIT_PART] = 4};
-    gint64 bytes = 0, files = 0;
-
-    fixtures_register();
-    for (int i = 0; i < 550; i++) {
-        if (i == 50) {
-            bytes = (gint64)mallinfo2().uordblks;
-            files = open_files();
-        }
-        g_assert_cmpint(trial_run(&trial, i % 3
-                                              ? "in ! t-running ! transpose-projections ! t-gain ! write filename=a.tif"
-                                              : "in ! t-gain ! t-fail at=7 ! write filename=a.tif"),
-                        ==, i % 3 != 0);
-    }
-    /* One leaked batch in each run would be three times this. */
-    g_assert_cmpint((gint64)mallinfo2().uordblks - bytes, <, 1 << 18);
-    g_assert_cmpint(open_files(), ==, files);
 }

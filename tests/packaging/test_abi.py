@@ -80,7 +80,7 @@ for name in ("Format", "Frames", "Progress", "TomoOption", "Filter", "Module"):
         place = getattr(getattr(_abi, name), field)
         print(f"G_STATIC_ASSERT(G_STRUCT_OFFSET(Bf{name}, {field}) == {place.offset});")
         print(f"G_STATIC_ASSERT(G_SIZEOF_MEMBER(Bf{name}, {field}) == {place.size});")
-for name in ("FRAME", "STREAM", "SOURCE", "SINK", "ON_HOST", "IN_TURN", "UNKNOWN"):
+for name in ("FRAME", "STREAM", "SOURCE", "SINK", "ON_HOST", "IN_TURN", "CHECKS_FRAMES", "UNKNOWN"):
     print(f"G_STATIC_ASSERT(BF_{name} == {getattr(_abi, name)});")
 '""")
     Path("layout.c").write_text(f"#include <beamflow-plugin.h>\n#include <beamflow-tomo.h>\n{listing}")

@@ -49,22 +49,3 @@ gboolean g_atomic_ref_count_dec(gatomicrefcount *count)
         __tsan_acquire(count);
     return last;
 }
-
-/* A job is ordered after its push. The pool's own data is free to carry the real function. */
-static void run_job(void *job, void *func)
-{
-    __tsan_acquire(job);
-    ((GFunc)func)(job, NULL);
-}
-
-GThreadPool *g_thread_pool_new(GFunc func, void *data, int threads, gboolean exclusive, GError **error)
-{
-    g_assert_null(data);
-    return REAL(g_thread_pool_new)(run_job, (void *)func, threads, exclusive, error);
-}
-
-gboolean g_thread_pool_push(GThreadPool *pool, void *job, GError **error)
-{
-    __tsan_release(job);
-    return REAL(g_thread_pool_push)(pool, job, error);
-}

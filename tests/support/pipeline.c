@@ -86,6 +86,9 @@ gboolean trial_run(Trial *trial, const char *pipeline)
                                                                  BF_PARSE_DEFAULT, &trial->error);
     if (!graph)
         return FALSE;
+    for (const char *const *name = (const char *[]){"stack-in", "stack-out", NULL}; *name; name++)
+        if (bf_graph_find(graph, *name, NULL))
+            bf_node_set_pointer(bf_graph_find(graph, *name, NULL), "stack", trial->stack, NULL);
 
     g_autoptr(BfRun) run = bf_run_new(graph, trial->resources ? trial->resources : test_resources());
     for (gsize limit = 0; limit < G_N_ELEMENTS(trial->limits); limit++)

@@ -57,6 +57,7 @@ typedef struct {
     const Stack *inputs[MOST_STACKS];
     gint64 limits[BF_LIMIT_PART + 1];
     BfResources *resources; /* NULL for the shared ones */
+    BfStack *stack;         /* for the nodes stack-in and stack-out */
 
     Stack *outputs[MOST_STACKS];
     JsonNode *summary; /* what bf_run_to_json() gave */

@@ -19,7 +19,7 @@ from typing import Any
 PLUGIN_API = 1
 UNKNOWN = -1
 FRAME, STREAM, SOURCE, SINK = 1, 2, 3, 4
-ON_HOST, IN_TURN = 1, 4
+ON_HOST, IN_TURN, CHECKS_FRAMES = 1, 4, 128
 SAMPLES = ("float32", "uint8", "int8", "uint16", "int16", "uint32", "int32")
 LIMITS = ("memory", "device_memory", "threads", "batch_size", "part_size")
 

@@ -13,7 +13,7 @@ from ._library import lib
 
 
 class FunctionFilter(PythonFilter):
-    flags = _abi.ON_HOST
+    flags = _abi.ON_HOST | _abi.CHECKS_FRAMES
 
     def __init__(
         self, function: Callable[..., Any], inputs: int, shape: tuple[int, ...] | None, dtype: Any, in_order: bool

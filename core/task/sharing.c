@@ -1,0 +1,87 @@
+/* The plugin API for the files that a run reads, and for outputs that several runs make. */
+#include "task.h"
+
+#include <sys/stat.h>
+
+static BfSharing *sharing_of(BfTask *task)
+{
+    return &task->step->context->sharing;
+}
+
+static char *identity_of(const struct stat *file)
+{
+    return g_strdup_printf("%lx:%lx", (gulong)file->st_dev, (gulong)file->st_ino);
+}
+
+/* Records of finished work have a digest of these, so their form must stay. */
+static char *stamp_of(const struct stat *file, const char *path)
+{
+    return g_strdup_printf("%ld %ld.%09ld %s", (long)file->st_size, (long)file->st_mtim.tv_sec, file->st_mtim.tv_nsec,
+                           path);
+}
+
+char *bf_file_stamp(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 ? stamp_of(&file, path) : NULL;
+}
+
+void bf_claim_input(BfTask *task, const char *path)
+{
+    struct stat file;
+
+    if (stat(path, &file) != 0)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sharing_of(task)->lock);
+    g_hash_table_insert(sharing_of(task)->inputs, identity_of(&file), stamp_of(&file, path));
+    if (task->traces) {
+        g_ptr_array_add(task->traces->claims, stamp_of(&file, path));
+        g_ptr_array_add(task->traces->claims, g_strdup(path));
+    }
+}
+
+gboolean bf_is_input(BfTask *task, const char *path)
+{
+    struct stat file;
+    g_autofree char *identity = stat(path, &file) == 0 ? identity_of(&file) : NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sharing_of(task)->lock);
+
+    return identity && g_hash_table_contains(sharing_of(task)->inputs, identity);
+}
+
+static char *digest_of_inputs(GHashTable *inputs)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GList) stamps = g_list_sort(g_hash_table_get_values(inputs), (GCompareFunc)strcmp);
+
+    for (const GList *stamp = stamps; stamp; stamp = stamp->next)
+        g_checksum_update(sum, stamp->data, (gssize)strlen(stamp->data) + 1);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+/* Sources are described before all else, so the inputs are known by now. */
+const BfShare *bf_share(BfTask *task)
+{
+    BfSharing *sharing = sharing_of(task);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sharing->lock);
+
+    if (!sharing->share.graph) {
+        g_autofree char *json = bf_graph_to_json((BfGraph *)sharing->graph);
+        g_autofree char *text = g_strconcat(bf_version(), "\n", json, NULL);
+        sharing->share.graph = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+        sharing->share.inputs = digest_of_inputs(sharing->inputs);
+    }
+    return &sharing->share;
+}
+
+void bf_have_stored(BfTask *task, gint64 first, gint64 end)
+{
+    g_array_append_vals(sharing_of(task)->stored, &(BfStored){task->step->index, first, end}, 1);
+}
+
+/* Sinks are flushed in one order everywhere, so whoever completes the last has seen all shares
+ * leave the others. */
+void bf_set_complete(BfTask *task, gboolean complete)
+{
+    sharing_of(task)->complete = complete;
+}
