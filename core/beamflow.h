@@ -17,6 +17,10 @@ G_BEGIN_DECLS
 /* The library's release, such as "1.0.0". */
 BF_API const char *bf_version(void);
 
+/* The process's one lock of that name, for a library that is not thread-safe. All calls to libhdf5 are
+ * made under "hdf5", so an application that uses it while a run goes on takes that too. */
+BF_API GRecMutex *bf_named_lock(const char *name);
+
 /* ---- Errors ---- */
 
 #define BF_ERROR (bf_error_quark())

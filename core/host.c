@@ -1,5 +1,6 @@
 #include "host.h"
 
+#include <beamflow.h>
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -75,4 +76,20 @@ int bf_host_cores(void)
 {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : (int)g_get_num_processors();
+}
+
+GRecMutex *bf_named_lock(const char *name)
+{
+    static GMutex table_lock;
+    static GHashTable *table;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&table_lock);
+
+    if (!table)
+        table = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!g_hash_table_contains(table, name)) {
+        GRecMutex *lock = g_new(GRecMutex, 1);
+        g_rec_mutex_init(lock);
+        g_hash_table_insert(table, g_strdup(name), lock);
+    }
+    return g_hash_table_lookup(table, name);
 }

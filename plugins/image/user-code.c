@@ -40,10 +40,11 @@ void warn_of_partial_grid(BfTask *task)
 
 void launch_each_frame(BfTask *task, BfGrid grid)
 {
+    enum { MOST_INPUTS = 64 }; /* of any node */
     const int inputs = bf_inputs(task);
     BfFrames *out = bf_out(task), *result = bf_new_like(task, bf_slice(task, out, 0, 1));
-    g_autofree BfFrames **copies = g_new(BfFrames *, inputs);
-    g_autofree BfArg *args = g_new(BfArg, inputs + 1);
+    BfFrames *copies[MOST_INPUTS];
+    BfArg args[MOST_INPUTS + 1];
 
     for (int port = 0; port < inputs; port++) {
         if (bf_input(task, port)->depth == bf_input(task, 0)->depth && bf_in(task, port)->depth < out->depth)

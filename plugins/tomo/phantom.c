@@ -1,4 +1,6 @@
 /* A raw scan of spheres in a cylinder, with exact line integrals. */
+#include "common/angles.h"
+
 #include <beamflow-plugin.h>
 
 #include <math.h>
@@ -45,7 +47,7 @@ static void add_bodies(BfTask *task, float *line, gint64 view, gint64 row)
     const BfFormat *format = bf_output(task);
     const double half = (double)format->width / 2, z = (2 * (double)row + 1) / (double)format->height - 1;
     const double axis = bf_is_set(task, "axis") ? bf_float(task, "axis") : half - 0.5;
-    const double angle = bf_float(task, "arc") * G_PI / 180 * (double)view / (double)format->length;
+    const double angle = even_angle(bf_float(task, "arc") * G_PI / 180, view, format->length, FALSE);
 
     for (gsize i = 0; i < G_N_ELEMENTS(BODIES); i++) {
         const double off = (z - BODIES[i].z) / BODIES[i].z_radius;
@@ -87,9 +89,9 @@ static void describe(BfTask *task)
 static void process(BfTask *task)
 {
     BfFrames *out = bf_out(task);
-    g_autofree float *line = g_new(float, out->width);
+    float *line = bf_host_scratch(task, sizeof(float) * out->width);
 
-    for (gint64 i = 0; i < out->count; i++)
+    for (gint64 i = 0; line && i < out->count; i++)
         for (gint64 y = 0; y < out->rows; y++)
             make_row(task, (guint16 *)bf_data(out, i) + y * out->width, line, out->first + i, out->row + y);
 }

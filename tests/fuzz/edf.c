@@ -1,4 +1,4 @@
-#include "io/edf-header.h"
+#include "io/read/edf-header.h"
 
 #include <stdint.h>
 

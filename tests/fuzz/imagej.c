@@ -1,4 +1,4 @@
-#include "io/imagej.h"
+#include "io/read/imagej.h"
 
 #include <stdint.h>
 

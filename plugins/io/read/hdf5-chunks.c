@@ -1,0 +1,291 @@
+/* Chunked datasets. libhdf5 only finds the chunks; the reading threads decode them. */
+#include "hdf5-dataset.h"
+
+#include <zlib.h>
+
+enum { CHECKSUM_BYTES = 4, FEW_CHUNKS = 128 };
+
+static gint64 chunks_along(const Dataset *dataset, int axis)
+{
+    return (dataset->size[axis] + dataset->chunk[axis] - 1) / dataset->chunk[axis];
+}
+
+static gsize chunk_bytes(const Dataset *dataset)
+{
+    return stored_bytes(dataset->stored, dataset->chunk[IMAGE] * dataset->chunk[ROW] * dataset->chunk[COLUMN]);
+}
+
+/* The first sample of the chunk with that index, as libhdf5 takes it. */
+static const hsize_t *corner_of(const Dataset *dataset, gint64 index, hsize_t corner[AXES])
+{
+    for (int axis = COLUMN; axis >= IMAGE; axis--) {
+        corner[axis] = index % chunks_along(dataset, axis) * dataset->chunk[axis];
+        index /= chunks_along(dataset, axis);
+    }
+    return corner + AXES - dataset->rank;
+}
+
+static const char *survey_filters(const Survey *survey, Dataset *dataset, hid_t creation)
+{
+    unsigned options = 0;
+
+    dataset->filter_count = H5Pget_nfilters(creation);
+    if (H5Pget_chunk_opts(creation, &options) < 0 || options != 0 || dataset->filter_count > MOST_FILTERS)
+        dataset->layout = OPAQUE;
+    for (int i = 0; i < dataset->filter_count; i++) {
+        char name[64] = "";
+        const H5Z_filter_t filter = H5Pget_filter2(creation, i, NULL, NULL, NULL, sizeof name - 1, name, NULL);
+        if (i < MOST_FILTERS)
+            dataset->filters[i] = filter;
+        if (filter == H5Z_FILTER_DEFLATE || filter == H5Z_FILTER_SHUFFLE || filter == H5Z_FILTER_FLETCHER32)
+            continue;
+        dataset->layout = OPAQUE;
+        if (H5Zfilter_avail(filter) <= 0)
+            return survey_text(survey,
+                               "%s needs the HDF5 compression plugin %d (%s), which is not installed; "
+                               "add its folder to HDF5_PLUGIN_PATH",
+                               dataset->name, filter, *name ? name : "unnamed");
+    }
+    return NULL;
+}
+
+/* libhdf5 would hand out the fill value for chunks that were never written. */
+static void add_pages(const Survey *survey, Dataset *dataset, gint64 written)
+{
+    const gint64 layer = chunks_along(dataset, ROW) * chunks_along(dataset, COLUMN);
+    const gboolean all = written >= layer * chunks_along(dataset, IMAGE);
+    const char *fault = survey_text(survey, "it was never written to %s in %s", dataset->name, dataset->path);
+
+    for (gint64 first = 0; dataset->pages->len < dataset->size[IMAGE] && !bf_failed(survey->task); first += layer) {
+        gint64 found = 0;
+        hsize_t corner[AXES], size = 0;
+        if (written < layer) {
+            dataset_add_page(dataset, fault);
+            return;
+        }
+        while (!all && found < layer &&
+               H5Dget_chunk_storage_size(dataset->id, corner_of(dataset, first + found, corner), &size) >= 0 && size)
+            found++;
+        written -= found;
+        for (gint64 i = 0; i < dataset->chunk[IMAGE] && dataset->pages->len < dataset->size[IMAGE]; i++)
+            dataset_add_page(dataset, all || found == layer ? NULL : fault);
+    }
+}
+
+/* Asks libhdf5 the first time. */
+static const Chunk *locate_chunk(const Dataset *dataset, gint64 index)
+{
+    Chunk *chunk = &dataset->chunks[index];
+    hsize_t corner[AXES];
+
+    if (!atomic_load(&chunk->located)) {
+        hdf5_lock();
+        if (!atomic_load(&chunk->located) &&
+            H5Dget_chunk_info_by_coord(dataset->id, corner_of(dataset, index, corner), &chunk->skipped, &chunk->offset,
+                                       &chunk->size) < 0)
+            chunk->size = 0;
+        atomic_store(&chunk->located, TRUE);
+        hdf5_unlock();
+    }
+    return chunk;
+}
+
+/* libhdf5 walks its whole index to tell where one chunk is, so asking pays only for few or large
+ * chunks. Its releases also differ on whether the answer counts a user block. */
+static void plan_locating(Dataset *dataset)
+{
+    const gint64 count = chunks_along(dataset, IMAGE) * chunks_along(dataset, ROW) * chunks_along(dataset, COLUMN);
+    const hid_t file = H5Iget_file_id(dataset->id), creation = H5Fget_create_plist(file);
+    hsize_t user_block = 1;
+
+    H5Pget_userblock(creation, &user_block);
+    H5Pclose(creation);
+    H5Fclose(file);
+    if (user_block > 0 || count > CLAMP((gint64)chunk_bytes(dataset) / 256, FEW_CHUNKS, 1 << 14))
+        return;
+    dataset->chunks = g_new0(Chunk, count);
+    dataset->needs_library = count > FEW_CHUNKS;
+    for (gint64 i = 0; !dataset->needs_library && i < count; i++)
+        locate_chunk(dataset, i);
+}
+
+const char *survey_chunks(Survey *survey, Dataset *dataset, hid_t creation)
+{
+    const char *fault = survey_filters(survey, dataset, creation);
+    const hid_t space = H5Dget_space(dataset->id);
+    hsize_t chunk[AXES] = {1, 1, 1}, written = 0;
+    const gboolean ok = H5Pget_chunk(creation, dataset->rank, chunk + AXES - dataset->rank) == dataset->rank &&
+                        H5Dget_num_chunks(dataset->id, space, &written) >= 0;
+
+    H5Sclose(space);
+    if (fault)
+        return fault;
+    if (!ok || !chunk[IMAGE] || !chunk[ROW] || !chunk[COLUMN] ||
+        (double)chunk[IMAGE] * (double)chunk[ROW] * (double)chunk[COLUMN] > G_MAXUINT32)
+        return survey_text(survey, "the index of the chunks of %s is damaged", dataset->name);
+    for (int axis = 0; axis < AXES; axis++)
+        dataset->chunk[axis] = (gint64)chunk[axis];
+    if (dataset->layout != OPAQUE) {
+        dataset->layout = CHUNKED;
+        plan_locating(dataset);
+    }
+    add_pages(survey, dataset, (gint64)written);
+    return NULL;
+}
+
+/* A chunk on its way through the filters. Both buffers have `room` bytes. */
+typedef struct {
+    guint8 *bytes, *spare;
+    gsize size, room;
+} Buffers;
+
+static gboolean strip_checksum(Buffers *buffers)
+{
+    const guint8 *bytes = buffers->bytes;
+    guint64 low = 0, high = 0;
+
+    if (buffers->size < CHECKSUM_BYTES)
+        return FALSE;
+    const gsize size = buffers->size -= CHECKSUM_BYTES;
+    /* Fletcher's sums of big-endian words, modulo 65535. */
+    for (gsize i = 0; i < size; i += 2) {
+        low += bytes[i] << 8 | (i + 1 < size ? bytes[i + 1] : 0);
+        high += low;
+        if (i % (1 << 20) == 0) {
+            low %= 65535;
+            high %= 65535;
+        }
+    }
+    return low % 65535 == (bytes[size] | bytes[size + 1] << 8U) % 65535U &&
+           high % 65535 == (bytes[size + 2] | bytes[size + 3] << 8U) % 65535U;
+}
+
+static inline void interleave(const guint8 *restrict from, guint8 *restrict to, gsize count, gsize width)
+{
+    for (gsize i = 0; i < count; i++)
+        for (gsize byte = 0; byte < width; byte++)
+            to[i * width + byte] = from[byte * count + i];
+}
+
+static gboolean undo_filter(H5Z_filter_t filter, gsize width, Buffers *buffers)
+{
+    guint8 *from = buffers->bytes, *to = buffers->spare;
+    const gsize count = buffers->size / width;
+    uLongf size = buffers->room;
+
+    if (filter == H5Z_FILTER_FLETCHER32)
+        return strip_checksum(buffers);
+    if (filter == H5Z_FILTER_DEFLATE) {
+        if (uncompress(to, &size, from, buffers->size) != Z_OK)
+            return FALSE;
+        buffers->size = size;
+    } else {
+        /* A constant width lets the compiler vectorise. */
+        if (width == 2)
+            interleave(from, to, count, 2);
+        else
+            interleave(from, to, count, width);
+        memcpy(to + count * width, from + count * width, buffers->size % width);
+    }
+    buffers->bytes = to;
+    buffers->spare = from;
+    return TRUE;
+}
+
+static gboolean load_chunk(BfTask *task, const Dataset *dataset, int descriptor, gint64 index, Buffers *buffers)
+{
+    Chunk fetched = {0};
+    const Chunk *chunk = dataset->chunks ? locate_chunk(dataset, index) : &fetched;
+    hsize_t corner[AXES];
+    const hsize_t *where = corner_of(dataset, index, corner);
+    gboolean ok;
+
+    if (dataset->chunks) {
+        ok = chunk->size <= buffers->room &&
+             read_bytes(task, dataset->path, descriptor, buffers->bytes, chunk->size, (gint64)chunk->offset);
+    } else {
+        hdf5_lock();
+        ok = H5Dget_chunk_storage_size(dataset->id, where, &fetched.size) >= 0 && fetched.size <= buffers->room &&
+             H5Dread_chunk(dataset->id, H5P_DEFAULT, where, &fetched.skipped, buffers->bytes) >= 0;
+        hdf5_unlock();
+    }
+    buffers->size = chunk->size;
+    for (int i = dataset->filter_count; ok && i-- > 0;)
+        ok = (chunk->skipped >> i & 1) || undo_filter(dataset->filters[i], dataset->stored.bits / 8, buffers);
+    if (ok && buffers->size == chunk_bytes(dataset))
+        return TRUE;
+    bf_fail(task, BF_ERROR_INPUT, "%s: %s is damaged in image %ld, from row %ld on", dataset->path, dataset->name,
+            (gint64)corner[IMAGE] + 1, (gint64)corner[ROW]);
+    return FALSE;
+}
+
+/* Those of `count` indices, `step` apart from `first` on, that lie in one chunk. */
+typedef struct {
+    gint64 chunk;     /* along the axis */
+    gint64 from, end; /* among the `count` */
+    gint64 within;    /* the first of them, from the chunk's corner */
+} Span;
+
+static Span span_from(gint64 from, gint64 first, gint64 step, gint64 count, gint64 side)
+{
+    const gint64 index = first + from * step, within = index % side;
+    return (Span){index / side, from, MIN(count, from + (side - within + step - 1) / step), within};
+}
+
+static void read_chunk(BfTask *task, const Dataset *dataset, int descriptor, const Span spans[AXES], const Rows *rows,
+                       Buffers *buffers)
+{
+    const gint64 index =
+        (spans[IMAGE].chunk * chunks_along(dataset, ROW) + spans[ROW].chunk) * chunks_along(dataset, COLUMN) +
+        spans[COLUMN].chunk;
+    const gint64 *side = dataset->chunk, width = dataset->size[COLUMN], size = (gint64)bf_sample_size(rows->sample);
+    const gint64 pitch = (gint64)stored_bytes(dataset->stored, side[COLUMN]), count = spans[ROW].end - spans[ROW].from;
+    const gboolean plain =
+        dataset->chunks && dataset->filter_count == 0 && locate_chunk(dataset, index)->size == chunk_bytes(dataset);
+
+    if (!(plain && side[COLUMN] == width) && !buffers->bytes) {
+        buffers->bytes = read_buffer(task, PIECE_BUFFER, buffers->room);
+        buffers->spare = dataset->filter_count ? read_buffer(task, SPARE_BUFFER, buffers->room) : NULL;
+        if (!buffers->bytes || (dataset->filter_count && !buffers->spare))
+            return;
+    }
+    if (!plain && !load_chunk(task, dataset, descriptor, index, buffers))
+        return;
+    for (gint64 image = spans[IMAGE].from; image < spans[IMAGE].end; image++) {
+        const gint64 plane = spans[IMAGE].within + (image - spans[IMAGE].from) * rows->image_step;
+        const gint64 start = (plane * side[ROW] + spans[ROW].within) * pitch;
+        const gint64 offset = plain ? (gint64)dataset->chunks[index].offset + start : 0;
+        char *to = (char *)rows->data + ((image * rows->count + spans[ROW].from) * width + spans[COLUMN].from) * size;
+
+        if (plain && side[COLUMN] == width) {
+            read_plain(task, dataset->path, descriptor, &(Page){width, .stored = dataset->stored, .offset = offset},
+                       &(Rows){0, rows->step, count, .sample = rows->sample, .data = to});
+            continue;
+        }
+        if (plain && !read_bytes(task, dataset->path, descriptor, buffers->bytes + start,
+                                 ((count - 1) * rows->step + 1) * pitch, offset))
+            return;
+        for (gint64 row = 0; row < count; row++)
+            decode_samples(buffers->bytes + start + row * rows->step * pitch, dataset->stored, 0, 1,
+                           spans[COLUMN].end - spans[COLUMN].from, to + row * width * size, rows->sample);
+    }
+}
+
+void read_chunks(BfTask *task, const Dataset *dataset, int descriptor, gint64 image, const Rows *rows)
+{
+    const gint64 *side = dataset->chunk, width = dataset->size[COLUMN];
+    /* Samples that do not compress grow a little. */
+    Buffers buffers = {.room = chunk_bytes(dataset) + chunk_bytes(dataset) / 8 + 1024};
+    Span spans[AXES];
+
+    for (gint64 z = 0; z < rows->images; z = spans[IMAGE].end) {
+        spans[IMAGE] = span_from(z, image, rows->image_step, rows->images, side[IMAGE]);
+        for (gint64 y = 0; y < rows->count; y = spans[ROW].end) {
+            spans[ROW] = span_from(y, rows->first, rows->step, rows->count, side[ROW]);
+            for (gint64 x = 0; x < width && !bf_failed(task); x = spans[COLUMN].end) {
+                spans[COLUMN] = span_from(x, 0, 1, width, side[COLUMN]);
+                read_chunk(task, dataset, descriptor, spans, rows, &buffers);
+            }
+        }
+    }
+}

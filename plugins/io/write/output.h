@@ -1,0 +1,20 @@
+/* Output files that appear under their names only when they are whole. */
+#pragma once
+
+#include "writer.h"
+
+/* Fails the task unless the run can put a file at `path`. Makes its folder. Returns the bytes that an
+ * older file takes there. */
+gint64 output_check(BfTask *task, const char *path);
+/* Fails the task unless the file system of `folder` has room for `bytes` of the file `path`. */
+void output_check_room(BfTask *task, const char *folder, const char *path, double bytes);
+
+/* Gives a whole file its name, in place of any older one. Returns 0 or an errno. */
+int output_rename(BfTask *task, const char *temporary, const char *path);
+
+/* Which run gave the file its name, if the file system can say so. */
+typedef enum { MADE_BY_UNKNOWN, MADE_BY_THIS, MADE_BY_OTHER } Maker;
+Maker output_maker(BfTask *task, const char *path);
+
+/* Fails the task, unless `code` is 0. Returns whether it is. */
+gboolean output_ok(BfTask *task, const char *path, int code);

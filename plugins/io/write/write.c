@@ -1,0 +1,222 @@
+/* Frames into files. A frame's index fixes its file and place, so threads write in any order. */
+#include "quantize.h"
+#include "series.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+static const BfProperty properties[] = {
+    BF_STRING("filename", NULL,
+              "Its ending picks the format, and a field such as %05i numbers a series; if unset, standard output"),
+    BF_UINT("counter-start", 0, 0, G_MAXUINT, "Number of the first file"),
+    BF_UINT("counter-step", 1, 1, G_MAXUINT, "Step between the files' numbers"),
+    BF_ULONG("bytes-per-file", 137438953472, "Most samples in a file of a series; 0 gives a file for each frame",
+             .unit = "bytes"),
+    BF_BOOL("append", FALSE, "Begin a series at the first number that is free"),
+    BF_UINT("bits", 32, 8, 32, "8 or 16 for unsigned integers, 32 for floats"),
+    BF_FLOAT("minimum", FLT_MAX, -FLT_MAX, FLT_MAX,
+             "Value for black below 32 bits; if unset, the stream's or each frame's least"),
+    BF_FLOAT("maximum", -FLT_MAX, -FLT_MAX, FLT_MAX,
+             "Value for white below 32 bits; if unset, the stream's or each frame's greatest"),
+    BF_BOOL("rescale", TRUE, "Below 32 bits, map minimum to maximum onto all levels; else only truncate"),
+    BF_UINT("jpeg-quality", 95, 0, 100, "Quality of JPEG files"),
+    BF_BOOL("tiff-bigtiff", TRUE, "Write BigTIFF; if unset, only for files above 4 GiB"),
+    {0},
+};
+
+static ImageFormat format_for(BfTask *task, const Writer *writer)
+{
+    const BfFormat *in = bf_input(task, 0);
+    const BfStreamInfo *info = bf_input_info(task, 0);
+    const gboolean inherits = info->low < info->high && !bf_is_set(task, "minimum") && !bf_is_set(task, "maximum");
+    ImageFormat format = {.width = in->width,
+                          .height = in->height,
+                          .channels = in->depth == 3 && !in->missing_planes ? 3 : 1,
+                          .bits = (int)bf_int(task, "bits"),
+                          .minimum = (float)(inherits ? info->low : bf_float(task, "minimum")),
+                          .maximum = (float)(inherits ? info->high : bf_float(task, "maximum")),
+                          .info = info};
+
+    if (format.bits != 8 && format.bits != 16 && format.bits != 32)
+        bf_fail(task, BF_ERROR_PIPELINE, "bits=%d is none of 8, 16 and 32", format.bits);
+    if (writer->describe)
+        writer->describe(task, &format);
+    format.has_range =
+        format.bits < 32 && bf_int(task, "rescale") && format.minimum < FLT_MAX && format.maximum > -FLT_MAX;
+    return format;
+}
+
+static void require_single_images(BfTask *task, Series *series)
+{
+    const BfFormat *in = bf_input(task, 0);
+
+    if (in->depth != series->format.channels)
+        bf_fail(task, BF_ERROR_PIPELINE, "a file of this format holds one image, but a frame has %ld planes",
+                in->depth);
+    if (!series->pattern.after && (in->length > 1 || in->length == BF_UNKNOWN))
+        bf_fail(task, BF_ERROR_PIPELINE,
+                "a file of this format holds one frame, so filename=%s needs a field such as %%05i",
+                bf_string(task, "filename"));
+    series->frames_per_file = 1;
+}
+
+static void describe(BfTask *task)
+{
+    const char *filename = bf_string(task, "filename");
+    const BfFormat *in = bf_input(task, 0);
+    Series *series = bf_shared(task);
+
+    series->writer = filename ? writer_for(task, filename) : &raw_writer;
+    if (!series->writer)
+        return;
+    series->format = format_for(task, series->writer);
+    bf_self(task)->granule = series->writer->granule;
+    /* A frame's place then depends on the frames before it. */
+    if (!filename || in->missing_planes == BF_UNKNOWN)
+        bf_self(task)->flags |= BF_IN_TURN;
+    if (series->format.bits == 32 && series->format.channels == 1)
+        bf_self(task)->flags |= BF_IN_PIECES;
+    if (!filename || bf_failed(task))
+        return;
+
+    pattern_parse(task, &series->pattern, filename);
+    const gint64 frame_bytes = in->width * in->height * in->depth * (series->format.bits / 8);
+    series->frames_per_file = series->pattern.after ? MAX(bf_int(task, "bytes-per-file") / frame_bytes, 1) : BF_ALL;
+    if (series->writer->is_picture)
+        require_single_images(task, series);
+    series->first_number = bf_int(task, "counter-start");
+    series->shareable = in->length != BF_UNKNOWN && in->missing_planes != BF_UNKNOWN &&
+                        !(series->pattern.after && bf_int(task, "append"));
+    bf_self(task)->flags |= series->shareable ? BF_SHAREABLE : 0;
+    if (!bf_failed(task))
+        partial_recall(task);
+}
+
+static void check_file(BfTask *task, gint64 place, void *old_bytes)
+{
+    const Series *series = bf_shared(task);
+    g_autofree char *path = series_name(task, place);
+    const char *dataset = split_dataset(path);
+    const gint64 bytes = output_check(task, path);
+
+    if (series->writer->check && !bf_failed(task))
+        series->writer->check(task, path, dataset);
+    if (!dataset && ranges_count(series->done, series_span(task, place)) == 0)
+        *(atomic_llong *)old_bytes += bytes;
+}
+
+/* The least that the rest of the output takes. Each file of a series frees the one that it replaces. */
+static double bytes_to_come(BfTask *task, gint64 old_bytes)
+{
+    const Series *series = bf_shared(task);
+    const BfFormat *in = bf_input(task, 0);
+    const double frame = (double)image_bytes(&series->format) * (double)in->depth / series->format.channels;
+    const double all = frame * (double)(in->length - ranges_count(series->done, (Span){0, in->length}));
+    const double file = frame * (double)series_span(task, 0).end;
+
+    if (series->writer->is_picture || in->length == BF_UNKNOWN || in->missing_planes == BF_UNKNOWN)
+        return 0;
+    return MAX(all - (double)old_bytes, MIN(file, all)) / series->share->count +
+           file * MAX(series->writer->copies - 1, 0);
+}
+
+static void start(BfTask *task)
+{
+    Series *series = bf_shared(task);
+    atomic_llong old_bytes = 0;
+
+    if (!series->record && isatty(STDOUT_FILENO))
+        bf_fail(task, BF_ERROR_PIPELINE, "without a filename it writes to standard output, which is a terminal");
+    if (!series->record || bf_input(task, 0)->length == 0)
+        return;
+    while (series->pattern.after && bf_int(task, "append")) {
+        g_autofree char *path = series_path(task, 0), *next = series_path(task, 1);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            break;
+        if (g_str_equal(path, next)) {
+            bf_fail(task, BF_ERROR_PIPELINE, "append=true needs the number in the file's name, not in the dataset's");
+            return;
+        }
+        series->first_number++;
+    }
+    bf_for_each(task, MAX(series_length(task), 1), check_file, &old_bytes);
+    if (!bf_failed(task))
+        partial_join(task);
+    g_autofree char *first = series_path(task, 0);
+    if (!bf_failed(task))
+        output_check_room(task, series->record->folder, first, bytes_to_come(task, old_bytes));
+}
+
+typedef struct {
+    Writing writing;
+    gint64 start;
+} Cursor;
+
+static void put_piece(BfTask *task, const void *piece, gsize bytes, void *data)
+{
+    Cursor *cursor = data;
+    const Writing *writing = &cursor->writing;
+
+    output_ok(task, writing->file->path, writing->writer->put(writing, (Extent){cursor->start, (gint64)bytes}, piece));
+    cursor->start += (gint64)bytes;
+}
+
+/* Without `converted`, the floats go out as they are. */
+static gboolean put_frame(BfTask *task, OutputFile *file, gint64 start, gint64 i, void *converted)
+{
+    Cursor cursor = {series_writing(task, file), start};
+    const ImageFormat *format = cursor.writing.format;
+    const BfFrames *in = bf_in(task, 0);
+
+    if (!converted)
+        bf_for_pieces(task, i, put_piece, &cursor);
+    for (gint64 image = 0; converted && image < in->depth / format->channels && !bf_failed(task); image++) {
+        quantize(task, format, (const float *)bf_data(in, i) + image * format->width * format->height, converted);
+        put_piece(task, converted, image_bytes(format), &cursor);
+    }
+    return !bf_failed(task);
+}
+
+static void write_frame(BfTask *task, gint64 i, void *converted)
+{
+    Series *series = bf_shared(task);
+    const BfFrames *in = bf_in(task, 0);
+    const gint64 frame = in->first + i;
+
+    g_mutex_lock(&series->lock);
+    const gboolean done = ranges_count(series->done, (Span){frame, frame + 1}) > 0;
+    g_mutex_unlock(&series->lock);
+    OutputFile *file = done ? NULL : series_file(task, frame / series->frames_per_file);
+    if (!file)
+        return;
+    const gint64 offset =
+        bf_self(task)->flags & BF_IN_TURN ? file->images * image_bytes(&series->format) : series_offset(task, frame);
+    if (put_frame(task, file, offset, i, converted))
+        series_add(task, file, frame, in->depth / series->format.channels);
+    else if (series->frames_per_file == 1)
+        series_drop(series, file);
+}
+
+static void process(BfTask *task)
+{
+    const Series *series = bf_shared(task);
+    const ImageFormat *format = &series->format;
+    void *converted = bf_self(task)->flags & BF_IN_PIECES ? NULL : bf_host_scratch(task, image_bytes(format));
+
+    for (gint64 i = 0; i < bf_in(task, 0)->count && !bf_failed(task); i++) {
+        if (series->record)
+            write_frame(task, i, converted);
+        else
+            put_frame(task, &(OutputFile){.path = (char *)"standard output", .descriptor = STDOUT_FILENO}, 0, i,
+                      converted);
+    }
+}
+
+static void flush(BfTask *task)
+{
+    if (((Series *)bf_shared(task))->record && bf_input(task, 0)->length != 0)
+        partial_leave(task);
+}
+
+BF_FILTER(write, .name = "write", .summary = "Write frames to image files", .kind = BF_SINK, .properties = properties,
+          .shared_size = sizeof(Series), .describe = describe, .start = start, .process = process, .flush = flush);

@@ -1,0 +1,314 @@
+/* Finds the axis of rotation in each sinogram by two methods, and fits a line through the results. */
+#include "axis.h"
+#include "tomo/project/turn.h"
+
+#include <math.h>
+
+enum { MOST_BANDS = 32, NARROWEST = 16 };
+
+static const BfProperty properties[] = {ANGLE_PROPERTIES(180), {0}};
+
+static const BfResult results[] = {
+    {"axis", BF_MERGE_LAST, "Column of the axis, with the centre of column 0 at 0; absent if no views match"},
+    {"uncertainty", BF_MERGE_LAST, "Standard error of the axis, in columns"},
+    {"mirror", BF_MERGE_LAST, "The axis from opposite views alone"},
+    {"mirror-uncertainty", BF_MERGE_LAST, "Its standard error"},
+    {"wedge", BF_MERGE_LAST, "The axis from the double wedge alone; absent if that is unclear"},
+    {"wedge-uncertainty", BF_MERGE_LAST, "Its standard error"},
+    {"rival", BF_MERGE_LAST, "Another column that matches about as well, if there is one"},
+    {"slope", BF_MERGE_LAST, "Columns that the axis moves from one sinogram to the next; needs three that match"},
+    {"slope-uncertainty", BF_MERGE_LAST, "Its standard error"},
+    {"full-turn", BF_MERGE_LAST, "1 if the angles give a half turn but the views a full one, which is then assumed"},
+    {0},
+};
+
+typedef struct {
+    Band band;
+    Mirror mirror;
+    double index, vote;
+    Estimate by_mirror, by_wedge;
+} Sinogram;
+
+/* The views that are kept, by ascending angle. */
+typedef struct {
+    int count;
+    gsize *index;
+    double *angles, *doubled;
+} Views;
+
+typedef struct {
+    Sinogram sinograms[MOST_BANDS];
+    int count, top;
+    gboolean full_turn; /* although the angles say half */
+    float *score;
+} Search;
+
+static int by_angle(const void *a, const void *b, void *angles)
+{
+    const double first = ((double *)angles)[*(const gsize *)a], second = ((double *)angles)[*(const gsize *)b];
+    return first != second ? (first > second) - (first < second) : *(const gsize *)a > *(const gsize *)b ? 1 : -1;
+}
+
+static void keep_pairs(const double *angles, int count, gboolean *kept)
+{
+    Pair pairs[MOST_PAIRS];
+
+    for (int i = opposite_pairs(angles, count, 0, pairs); i-- > 0;)
+        kept[pairs[i].a.view[0]] = kept[pairs[i].b.view[0]] = kept[pairs[i].b.view[pairs[i].b.count - 1]] = TRUE;
+}
+
+static gboolean is_half_turn(const Views *views)
+{
+    return views->angles[views->count - 1] - views->angles[0] < 1.1 * G_PI;
+}
+
+/* A stage may count from 0 again within a half turn; those views come last. */
+static void sort_views(double *angles, gsize *index, int count)
+{
+    int wrapped = 0;
+
+    for (int i = 0; i < count; i++)
+        index[i] = i;
+    qsort_r(index, count, sizeof *index, by_angle, angles);
+    const double rest = angles[index[0]] + 2 * G_PI - angles[index[count - 1]];
+    for (int i = 1; i < count; i++)
+        wrapped = angles[index[i]] - angles[index[i - 1]] > MAX(G_PI_2, rest) ? i : wrapped;
+    for (int i = 0; i < wrapped; i++)
+        angles[index[i]] += 2 * G_PI;
+    qsort_r(index, count, sizeof *index, by_angle, angles);
+}
+
+static void choose_views(BfTask *task, Views *views, double *angles, int count)
+{
+    g_autofree gboolean *kept = g_new0(gboolean, count);
+
+    *views = (Views){count, bf_keep(task, g_new(gsize, count), g_free), bf_keep(task, g_new0(double, count), g_free),
+                     bf_keep(task, g_new0(double, count), g_free)};
+    sort_views(angles, views->index, count);
+    for (int i = 0; i < count; i++) {
+        views->angles[i] = angles[views->index[i]];
+        views->doubled[i] = 2 * views->angles[i];
+    }
+    keep_pairs(views->angles, count, kept);
+    if (is_half_turn(views))
+        keep_pairs(views->doubled, count, kept);
+
+    const int half = half_turn_views(views->angles, count);
+    views->count = 0;
+    for (int i = 0; i < count; i++)
+        if (kept[i] || i < SEAM_VIEWS || (i >= half - SEAM_VIEWS && i < half)) {
+            views->index[views->count] = views->index[i];
+            views->angles[views->count] = views->angles[i];
+            views->doubled[views->count++] = views->doubled[i];
+        }
+}
+
+static void describe(BfTask *task)
+{
+    const BfFormat *in = bf_input(task, 0);
+    BfFormat *out = bf_output(task);
+
+    require_sinograms(task);
+    if (in->width < NARROWEST || in->height < 4)
+        bf_fail(task, BF_ERROR_INPUT, "it needs at least %d columns and 4 views, not %ld and %ld", NARROWEST, in->width,
+                in->height);
+    g_autofree double *angles = bf_failed(task) ? NULL : turn_angles(task, bf_input(task, 0)->height);
+    if (angles && !bf_failed(task))
+        choose_views(task, bf_shared(task), angles, (int)in->height);
+    *out = (BfFormat){.width = 2 * in->width - 1, .height = 1, .depth = 1, .length = 1, .dimensions = 2};
+}
+
+static gsize memory(BfTask *task, const BfRegion *region G_GNUC_UNUSED, gint64 batch G_GNUC_UNUSED)
+{
+    const gint64 length = bf_input(task, 0)->length, bands = length > 0 ? MIN(length, MOST_BANDS) : MOST_BANDS;
+    return sizeof(float) * bands * bf_input(task, 0)->width * (((Views *)bf_shared(task))->count + 4 * MOST_SCALES);
+}
+
+/* Keeps sinograms from all over a stream, or the first of a live one. */
+static void process(BfTask *task)
+{
+    const Views *views = bf_shared(task);
+    const BfFrames *in = bf_in(task, 0);
+    const gint64 step = MAX((bf_input(task, 0)->length + MOST_BANDS - 1) / MOST_BANDS, 1);
+    Search *search = bf_state(task);
+
+    for (gint64 i = 0; i < in->count && search->count < MOST_BANDS; i++) {
+        if ((in->first + i) % step != step / 2)
+            continue;
+        float *rows = bf_keep(task, g_new(float, views->count * in->width), g_free);
+        for (int view = 0; view < views->count; view++)
+            memcpy(rows + view * in->width, (float *)bf_data(in, i) + views->index[view] * in->width,
+                   sizeof(float) * in->width);
+        search->sinograms[search->count++] = (Sinogram){
+            .band = {(int)in->width, views->count, views->angles, rows, 0, 0}, .index = (double)(in->first + i)};
+    }
+}
+
+static void clean(BfTask *task G_GNUC_UNUSED, gint64 index, void *search)
+{
+    band_clean(&((Search *)search)->sinograms[index].band);
+}
+
+static void compare(BfTask *task G_GNUC_UNUSED, gint64 index, void *search)
+{
+    Sinogram *sinogram = &((Search *)search)->sinograms[index];
+    mirror_clear(&sinogram->mirror);
+    mirror_compare(&sinogram->mirror, &sinogram->band);
+}
+
+static void refine(BfTask *task G_GNUC_UNUSED, gint64 index, void *data)
+{
+    Search *search = data;
+    Sinogram *sinogram = &search->sinograms[index];
+    int scale = 0;
+    const Estimate match = sinogram->vote ? mirror_estimate(&sinogram->mirror, search->top, &scale) : (Estimate){0};
+
+    if (!match.error)
+        return;
+    sinogram->by_mirror = mirror_polish(&sinogram->band, match, scale);
+    /* The seam of doubled angles was not kept. */
+    if (!search->full_turn)
+        sinogram->by_wedge = wedge_estimate(&sinogram->band, match.column, scale);
+}
+
+/* Rows outside the beam match nowhere, and rows without the sample have little contrast. */
+static const Sinogram *vote(BfTask *task, Search *search, const double *angles)
+{
+    const Sinogram *leader = search->sinograms;
+    const int positions = (int)bf_output(task)->width;
+    double best = 0, contrast = 0, votes = 0;
+
+    for (int i = 0; i < search->count; i++)
+        search->sinograms[i].band.angles = angles;
+    bf_for_each(task, search->count, compare, search);
+    if (bf_failed(task))
+        return leader;
+    for (int i = 0; i < search->count; i++)
+        best = MAX(best, search->sinograms[i].mirror.best);
+    for (int i = 0; i < search->count; i++)
+        if (search->sinograms[i].mirror.best >= 0.5 * best)
+            contrast = MAX(contrast, search->sinograms[i].mirror.contrast);
+    for (Sinogram *one = search->sinograms; one < search->sinograms + search->count; one++) {
+        one->vote = one->mirror.contrast > 0.1 * contrast
+                        ? pow(one->mirror.best * MIN(one->mirror.contrast / (0.4 * contrast), 1), 2)
+                        : 0;
+        votes += one->vote;
+        leader = one->vote > leader->vote ? one : leader;
+    }
+    search->top = 0;
+    for (int position = 0; position < positions; position++) {
+        search->score[position] = 0;
+        for (int i = 0; votes > 0 && i < search->count; i++)
+            search->score[position] +=
+                (float)(search->sinograms[i].vote / votes) * search->sinograms[i].mirror.score[position];
+        search->top = search->score[position] > search->score[search->top] ? position : search->top;
+    }
+    return leader;
+}
+
+static gboolean hides_a_full_turn(BfTask *task, Search *search)
+{
+    const Views *views = bf_shared(task);
+    int scale;
+
+    if (!is_half_turn(views))
+        return FALSE;
+    const Sinogram *leader = vote(task, search, views->doubled);
+    const Estimate estimate = bf_failed(task) ? (Estimate){0} : mirror_estimate(&leader->mirror, search->top, &scale);
+    return estimate.error && mirror_is_telling(&leader->band, estimate.column);
+}
+
+/* Another summit, beyond a valley. */
+static void publish_rival(BfTask *task, const Search *search)
+{
+    const float *score = search->score, top = score[search->top];
+
+    for (int direction = -1; direction <= 1; direction += 2) {
+        gboolean beyond = FALSE;
+        for (int at = search->top; at >= 0 && at < bf_output(task)->width; at += direction) {
+            beyond |= score[at] < 0.5 * top;
+            if (beyond && score[at] > 0.93 * top) {
+                bf_publish(task, "rival", at / 2.0);
+                return;
+            }
+        }
+    }
+}
+
+/* The mean of two estimates, each by its weight; where they differ by more than their errors allow, it is less sure. */
+static Estimate combine(Estimate a, Estimate b)
+{
+    const double weight_a = 1 / (a.error * a.error + 0.0025), weight_b = b.error ? 1 / (b.error * b.error + 0.0025) : 0;
+    const double weight = weight_a + weight_b;
+
+    return (Estimate){(weight_a * a.column + weight_b * b.column) / weight,
+                      sqrt(MAX(1, pow(a.column - b.column, 2) * weight_a * weight_b / weight) / weight)};
+}
+
+static void publish_estimate(BfTask *task, const char *name, const char *error, Estimate estimate)
+{
+    if (estimate.error) {
+        bf_publish(task, name, estimate.column);
+        bf_publish(task, error, estimate.error);
+    }
+}
+
+static void publish(BfTask *task, const Search *search)
+{
+    Point mirror[MOST_BANDS], wedge[MOST_BANDS];
+    int mirrors = 0, wedges = 0;
+
+    for (const Sinogram *one = search->sinograms; one < search->sinograms + search->count; one++) {
+        if (one->by_mirror.error)
+            mirror[mirrors++] = (Point){one->index, one->by_mirror};
+        if (one->by_wedge.error)
+            wedge[wedges++] = (Point){one->index, one->by_wedge};
+    }
+    if (!mirrors)
+        return;
+    const double middle = (mirror[0].index + mirror[mirrors - 1].index) / 2;
+    const Estimate slope = fit_slope(mirror, mirrors);
+    const double lean = fabs(slope.column) > 2 * slope.error ? slope.column : 0;
+    Estimate by_mirror = fit_level(mirror, mirrors, middle, lean), by_wedge = fit_level(wedge, wedges, middle, lean);
+
+    /* Extrapolating across a seam errs by part of the rim's move; one seam says less than many pairs. */
+    const Band *band = &search->sinograms[0].band;
+    const double gap = band->angles[0] + G_PI - band->angles[band->count - 1];
+    by_mirror.error = hypot(by_mirror.error, 0.04 * MAX(gap, 0) * band->width / 2);
+    if (search->sinograms[0].mirror.pairs > 1 && by_wedge.error)
+        by_wedge.error = hypot(by_wedge.error, 2 * by_mirror.error);
+
+    publish_estimate(task, "axis", "uncertainty", combine(by_mirror, by_wedge));
+    publish_estimate(task, "mirror", "mirror-uncertainty", by_mirror);
+    publish_estimate(task, "wedge", "wedge-uncertainty", by_wedge);
+    publish_estimate(task, "slope", "slope-uncertainty", slope);
+    publish_rival(task, search);
+}
+
+static void flush(BfTask *task)
+{
+    Search *search = bf_state(task);
+
+    if (!search->count)
+        bf_fail(task, BF_ERROR_INPUT, "it got no sinogram");
+    BfFrames *curve = bf_new_frames(task, 1);
+    if (bf_failed(task))
+        return;
+    search->score = bf_data(curve, 0);
+    bf_for_each(task, search->count, clean, search);
+    search->full_turn = hides_a_full_turn(task, search);
+    if (!search->full_turn)
+        vote(task, search, ((Views *)bf_shared(task))->angles);
+    bf_for_each(task, search->count, refine, search);
+    bf_publish(task, "full-turn", search->full_turn);
+    publish(task, search);
+    for (int i = 0; i < search->count; i++)
+        mirror_clear(&search->sinograms[i].mirror);
+    bf_emit(task, curve);
+}
+
+BF_FILTER(find_axis, .name = "find-axis",
+          .summary = "Find the axis of rotation in sinograms of attenuation; emit how well each half column fits",
+          .kind = BF_STREAM, .flags = BF_ON_HOST, .properties = properties, .results = results,
+          .shared_size = sizeof(Views), .state_size = sizeof(Search), .describe = describe, .memory = memory,
+          .process = process, .flush = flush);
