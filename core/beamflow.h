@@ -239,6 +239,8 @@ BF_API void bf_run_cancel(BfRun *run);
 /* After planning: a JSON object with the nodes' shapes, the stages and the devices. After
  * executing it also has results, warnings, times, peak memory and each device's share. */
 BF_API char *bf_run_to_json(BfRun *run);
+/* After planning: the stages, nodes and budgets, for people to read. */
+BF_API char *bf_run_to_text(BfRun *run);
 /* After planning: the graph as planned, in Graphviz's DOT language. */
 BF_API char *bf_run_to_dot(BfRun *run);
 /* After planning: the format of a node's output, or of what a sink takes. NULL if there is no such node. */

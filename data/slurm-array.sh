@@ -20,4 +20,4 @@ shift 2
 
 # To run one failed job again: SHARES=8 sbatch --array=3 slurm-array.sh SCAN OUTPUT
 exec beamflow reconstruct "$scan" --output "$output" \
-    --part "$SLURM_ARRAY_TASK_ID/${SHARES:-$SLURM_ARRAY_TASK_COUNT}" --resume "$@"
+    --share "$SLURM_ARRAY_TASK_ID/${SHARES:-$SLURM_ARRAY_TASK_COUNT}" --resume "$@"

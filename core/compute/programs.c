@@ -75,13 +75,14 @@ static cl_program compile(BfGpu *gpu, const char *source, const char *label, con
     return NULL;
 }
 
-static char *all_options(const BfDeviceInfo *info, const char *options)
+static char *all_options(const BfGpu *gpu, const char *options)
 {
+    const BfDeviceInfo *info = gpu->info;
     g_autofree char *name = g_strcanon(g_ascii_strup(info->name, -1), G_CSET_A_2_Z G_CSET_DIGITS, '_');
     const gboolean amd = strstr(info->vendor, "Advanced Micro") || strstr(info->platform_name, "AMD");
     const char *vendor = strstr(info->vendor, "NVIDIA") ? " -DVENDOR_NVIDIA" : amd ? " -DVENDOR_AMD" : "";
 
-    return g_strdup_printf("-DDEVICE_%s%s%s %s", name, vendor, info->class == BF_CPU ? " -DBF_CPU" : "",
+    return g_strdup_printf("-DDEVICE_%s%s%s %s", name, vendor, gpu->public.is_cpu ? " -DBF_CPU" : "",
                            options ? options : "");
 }
 
@@ -134,7 +135,7 @@ const char *const *bf_program_kernels(BfProgram *program)
 BfProgram *bf_gpu_program(BfGpu *gpu, const char *source, const char *label, const char *options, GError **error)
 {
     const BfDeviceInfo *info = gpu->info;
-    g_autofree char *full_options = all_options(info, options);
+    g_autofree char *full_options = all_options(gpu, options);
     g_autofree char *identity =
         g_strjoin("\n", info->platform_name, info->name, info->version, info->driver, full_options, source, NULL);
     g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);

@@ -50,7 +50,8 @@ static BfGpu *open_gpu(const BfDeviceInfo *info, gboolean profiling, GError **er
     gpu->public = (BfDevice){
         .context = clCreateContext(properties, 1, &info->id, NULL, NULL, &code),
         .device = info->id,
-        .is_cpu = info->class == BF_CPU,
+        /* The variable lets tests run the kernels of a GPU where there is none. */
+        .is_cpu = info->class == BF_CPU && !g_getenv("BEAMFLOW_AS_GPU"),
         .has_doubles = info->doubles,
         .max_group = info->max_group,
         .local_memory = info->local_memory,

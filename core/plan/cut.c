@@ -178,6 +178,7 @@ static BfStep *stage_output(BfPlan *plan, BfStep *producer, GPtrArray *earlier, 
             in = bf_plan_add_step(plan, name, bf_values_new(&bf_stage_in_plugin));
             out = bf_plan_add_step(plan, name, bf_values_new(&bf_stage_out_plugin));
             in->output = out->output = producer->output;
+            in->info = out->info = producer->info;
             in->stager = out->stager = in;
             out->filter.flags |= producer->output.length == BF_UNKNOWN ? BF_IN_TURN : 0;
             in->wanted = *needed;

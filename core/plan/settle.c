@@ -1,5 +1,6 @@
 /* Settles shape, sample type and length on every edge, from the sources down. */
 #include "phases.h"
+#include "text.h"
 
 /* Kernels hold coordinates in an int, and byte counts must not overflow. */
 static const gint64 LONGEST_SIDE = 1 << 30, MOST_SAMPLES = (gint64)1 << 40;
@@ -96,6 +97,9 @@ gboolean bf_settle_formats(BfPlan *plan, GError **error)
             bf_resources_warm_up(plan->context->resources);
     BF_FOR_STEPS (step, plan->order) {
         settle(step);
+        /* A source that was stopped has no format to go on with. */
+        if (bf_journal_stopped(&plan->context->journal))
+            return bf_set_error(error, BF_ERROR_CANCELLED, "cancelled");
         if (!bf_task_check(step->task, error))
             return FALSE;
         needs_device |= step->on_device;

@@ -74,6 +74,21 @@ static void charge_edge(Cost *cost, const BfStep *step, int port, const BfDuties
     }
 }
 
+/* A stream filter may emit views of all that it holds, and then one frame on its way out keeps it all. */
+gboolean bf_sink_must_finish(const BfStage *stage, const BfDuties *duties, const BfStep *sink)
+{
+    const gint64 lanes = stage->sizes.lanes, devices = MAX(bf_context_devices(stage->plan->context), 1);
+
+    for (const BfStep *step = bf_step_input(sink, 0); step->filter.kind == BF_STREAM; step = bf_step_input(step, 0)) {
+        const gint64 room = bf_filter_uses_device(&step->filter)
+                                ? stage->device_budget - stage->sizes.device_bytes
+                                : (stage->plan->host_budget - stage->sizes.host_bytes) / 8 / devices;
+        if (bf_duty_memory(step, &duties->of[step->index]) > room / lanes)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static Cost cost_of(const BfStage *stage, const BfRange *range, const BfSizes *sizes)
 {
     g_autoptr(BfDuties) duties = bf_duties_for_part(stage, range);

@@ -119,8 +119,11 @@ void bf_lane_run(BfLane *lane, BfDuties *duties)
         else
             advance(actor);
     }
-    BF_FOR_STEPS (step, lane->stage->steps)
+    BF_FOR_STEPS (step, lane->stage->steps) {
+        if (step->filter.kind == BF_SINK && bf_sink_must_finish(lane->stage, duties, step))
+            bf_io_drain(lane->actors[step->index]);
         end_part(lane->actors[step->index]);
+    }
 }
 
 void bf_lane_free(BfLane *lane)

@@ -207,3 +207,9 @@ char *bf_run_to_dot(BfRun *run)
     g_return_val_if_fail(run->plan, NULL);
     return bf_draw_plan(run->plan);
 }
+
+char *bf_run_to_text(BfRun *run)
+{
+    g_return_val_if_fail(run->plan, NULL);
+    return bf_tell_plan(run->plan);
+}

@@ -1,4 +1,4 @@
-/* The plugin API for a node's properties, formats and memory. */
+/* The plugin API for a node's properties, formats, memory and batch in hand. */
 #include "task.h"
 
 static const BfValue *value_of(BfTask *task, const char *property)
@@ -108,4 +108,14 @@ void bf_require_same_size(BfTask *task)
         bf_fail(task, BF_ERROR_PIPELINE, "its inputs differ in size: '%s' gives %s, but '%s' gives %s",
                 bf_step_input(task->step, 0)->name, first_size, bf_step_input(task->step, port)->name, other_size);
     }
+}
+
+BfFrames *bf_in(BfTask *task, int port)
+{
+    return task->in && port >= 0 && port < bf_inputs(task) ? task->in[port] : NULL;
+}
+
+BfFrames *bf_out(BfTask *task)
+{
+    return task->out;
 }

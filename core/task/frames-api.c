@@ -1,16 +1,6 @@
 /* The plugin API for frames. All that it returns is the task's until the callback ends. */
 #include "task.h"
 
-BfFrames *bf_in(BfTask *task, int port)
-{
-    return task->in && port >= 0 && port < bf_inputs(task) ? task->in[port] : NULL;
-}
-
-BfFrames *bf_out(BfTask *task)
-{
-    return task->out;
-}
-
 void bf_shorten(BfTask *task, gint64 count, gint64 depth)
 {
     BfFrames *out = task->out;

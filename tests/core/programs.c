@@ -81,9 +81,8 @@ TEST("/compute/programs/raw-handles-and-a-failing-command")
 
 TEST("/compute/programs/concurrent-processes-and-a-cache-that-cannot-be-written")
 {
-    assert_command(
-        0, "1\n",
-        "for i in 1 2 3; do BEAMFLOW_CACHE=cache beamflow launch -q dummy-data ! clip ! null & pids+=($!); done;"
-        "for pid in ${pids[@]}; do wait $pid || exit; done; ls -A cache | wc -l");
+    assert_count(
+        1, "for i in 1 2 3; do BEAMFLOW_CACHE=cache beamflow launch -q dummy-data ! clip ! null & pids+=($!); done;"
+           "for pid in ${pids[@]}; do wait $pid || exit; done; ls -A cache | wc -l");
     assert_command(0, "Finished", "touch file; BEAMFLOW_CACHE=file/cache beamflow launch dummy-data ! clip ! null");
 }

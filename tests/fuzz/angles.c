@@ -1,4 +1,4 @@
-#include <angles.h>
+#include <scan/angles.h>
 
 #include <math.h>
 #include <stdint.h>

@@ -48,6 +48,9 @@ def compare(released, today, arguments):
     old, new = (json.loads(Path(folder, "report.json").read_text()) for folder in ("old", "new"))
     assert keys_of(old) <= keys_of(new) and new["format"] == old["format"]
 
+    # Else the release's unfinished work could not be resumed.
+    assert json.dumps(new["graph"]).replace("/new/", "/old/") == json.dumps(old["graph"])
+
     today("rm -f old/slice_* old/volume.h5 && beamflow run old/pipeline.json")
     assert_same_bits(volume("old"), expected)
 

@@ -36,6 +36,16 @@ void assert_command(int status, const char *part, const char *command)
     assert_contains(both, part);
 }
 
+void assert_count(gint64 count, const char *command)
+{
+    g_autoptr(Outcome) outcome = shell("%s", command);
+    const char *text = g_strchomp(outcome->out), *line = strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text;
+    gint64 printed;
+
+    if (outcome->status != 0 || !g_ascii_string_to_signed(line, 10, 0, G_MAXINT64, &printed, NULL) || printed != count)
+        g_error("`%s` should count %ld, but exited with %d: %s%s", command, count, outcome->status, text, outcome->err);
+}
+
 void write_text(const char *path, const char *text)
 {
     g_assert_true(g_file_set_contents(path, text, -1, NULL));

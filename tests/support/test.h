@@ -90,4 +90,6 @@ void outcome_free(Outcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
 /* It must exit with `status`, and print `part` on either stream. */
 void assert_command(int status, const char *part, const char *command);
+/* It must succeed, and the last line that it prints must be just that number. */
+void assert_count(gint64 count, const char *command);
 void write_text(const char *path, const char *text);

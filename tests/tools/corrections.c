@@ -25,12 +25,11 @@ TEST("/corrections/all-steps-give-the-same-bits-in-any-parts")
 {
     make_scan();
     assert_cylinder("scan --zingers --rings vo --air 0:8 --bin 2", 2);
-    assert_command(0, "12",
-                   "set -e; cp -r scan/flats later; for phase in '' '--delta-beta 10 --energy 20 --distance 0.1 "
-                   "--pixel-size 2e-6'; do rm -rf a b; r=\"beamflow reconstruct scan --axis 63 --method direct "
-                   "--flats-after later --zingers --rings vo $phase\"; $r --output a\n"
-                   "$r --output b --part-size 4 --batch-size 7; for f in a/*.tif; do cmp $f b/${f#*/}; done; done\n"
-                   "ls b | grep -c slice");
+    assert_count(12, "set -e; cp -r scan/flats later; for phase in '' '--delta-beta 10 --energy 20 --distance 0.1 "
+                     "--pixel-size 2e-6'; do rm -rf a b; r=\"beamflow reconstruct scan --axis 63 --method direct "
+                     "--flats-after later --zingers --rings vo $phase\"; $r --output a\n"
+                     "$r --output b --part-size 4 --batch-size 7; for f in a/*.tif; do cmp $f b/${f#*/}; done; done\n"
+                     "ls b | grep -c slice");
 }
 
 TEST("/corrections/drifting-flats-are-interpolated")

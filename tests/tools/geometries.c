@@ -106,9 +106,8 @@ TEST("/reconstruct/cone-beam/a-full-turn-in-slabs-rows-and-bins")
     assert_command(0, "", CONE "--output out");
     assert_spheres(&full, 1, PER_CM, 0.01);
     /* The volume has 768 KiB. */
-    assert_command(0, "50",
-                   "set -e; " CONE "--output slabs --device-memory 600K; " CONE "--output rows --rows 21:23\n"
-                   "for f in {slabs,rows}/*.tif; do cmp $f out/${f#*/}; done; ls slabs rows | grep -c slice_");
+    assert_count(50, "set -e; " CONE "--output slabs --device-memory 600K; " CONE "--output rows --rows 21:23\n"
+                     "for f in {slabs,rows}/*.tif; do cmp $f out/${f#*/}; done; ls slabs rows | grep -c slice_");
     assert_command(0, "", "rm -r out; " CONE "--bin 2 --output out");
     assert_spheres(&full, 2, PER_CM, 0.02);
 }

@@ -33,7 +33,7 @@ TEST("/reconstruct/the-same-bits-in-any-parts-and-on-two-devices")
             "if grep -q '\"parts\" : 1,' b/report.json; then exit 9; fi; test $(ls d | grep -c slice) = 1\n"
             "for f in {b,c,d,e}/*.tif; do cmp $f a/${f#*/}; done; ls b c e | grep -c slice",
             *method);
-        assert_command(0, "33", command);
+        assert_count(33, command);
     }
 }
 
@@ -64,10 +64,9 @@ TEST("/reconstruct/needs-no-option-and-can-be-repeated")
     g_assert_cmpfloat(reported("out", "$.axis_uncertainty"), <, 0.3);
     g_assert_cmpfloat(reported("out", "$.inputs.projections.frames"), ==, 200);
     assert_command(0, "&lt;b&gt;&amp;/flats", "! grep -q '<b>' out/report.html && grep code out/report.html");
-    assert_command(0, "4", "grep -c '<img' out/report.html");
-    assert_command(0, "11",
-                   "set -e; mv out first; beamflow run first/pipeline.json\n"
-                   "for f in out/*; do cmp $f first/${f#*/}; done; ls out | wc -l");
+    assert_count(4, "grep -c '<img' out/report.html");
+    assert_count(11, "set -e; mv out first; beamflow run first/pipeline.json\n"
+                     "for f in out/*; do cmp $f first/${f#*/}; done; ls out | wc -l");
 }
 
 TEST("/reconstruct/a-masked-region-in-levels-and-centimetres")

@@ -1,5 +1,7 @@
 #include "cluster.h"
 
+#include "launcher.h"
+
 #include <dlfcn.h>
 #include <json-glib/json-glib.h>
 #include <stdio.h>
@@ -27,11 +29,10 @@ static void leave(int status, void *unused G_GNUC_UNUSED)
 gboolean cluster_join(GError **error)
 {
     const gint64 started = processes_started();
-    Dl_info library;
 
     if (started <= 1 || mpi)
         return TRUE;
-    g_autofree char *folder = g_path_get_dirname(dladdr(bf_version(), &library) ? library.dli_fname : ".");
+    g_autofree char *folder = library_folder();
     g_autofree char *built = g_build_filename(folder, "mpi.so", NULL);
     g_autofree char *installed = g_build_filename(folder, "beamflow", "mpi.so", NULL);
     /* Open MPI's own modules look for its symbols among the global ones. */
@@ -40,7 +41,7 @@ gboolean cluster_join(GError **error)
     mpi = module ? dlsym(module, "bf_mpi_link") : NULL;
     if (!mpi) {
         g_set_error(error, BF_ERROR, BF_ERROR_FAILED,
-                    "%ld processes were started, but this build has no MPI (%s); give each its --part I/%ld", started,
+                    "%ld processes were started, but this build has no MPI (%s); give each its --share I/%ld", started,
                     dlerror(), started);
         return FALSE;
     }
@@ -49,7 +50,7 @@ gboolean cluster_join(GError **error)
     if (place.size != started)
         g_set_error(
             error, BF_ERROR, BF_ERROR_FAILED,
-            "%ld processes were started, but MPI connects %d; use srun --mpi=pmix, or give each its --part I/%ld",
+            "%ld processes were started, but MPI connects %d; use srun --mpi=pmix, or give each its --share I/%ld",
             started, place.size, started);
     return place.size == started;
 }

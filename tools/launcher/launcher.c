@@ -1,5 +1,6 @@
 #include "session.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 
 gboolean usage_error(GError **error, const char *format, ...)
@@ -9,6 +10,25 @@ gboolean usage_error(GError **error, const char *format, ...)
     g_propagate_error(error, g_error_new_valist(BF_ERROR, BF_ERROR_PIPELINE, format, args));
     va_end(args);
     return FALSE;
+}
+
+/* GLib keeps the last value in silence. */
+static void warn_of_repeats(const GOptionEntry *entries, char **argv)
+{
+    for (; entries->long_name; entries++) {
+        g_autofree char *option = g_strconcat("--", entries->long_name, NULL), *joined = g_strconcat(option, "=", NULL);
+        const char *before = NULL;
+        for (char **word = argv; *word && entries->arg != G_OPTION_ARG_NONE; word++) {
+            const char *value = g_str_equal(*word, option)        ? word[1]
+                                : g_str_has_prefix(*word, joined) ? *word + strlen(joined)
+                                                                  : NULL;
+            if (value && before && !g_str_equal(value, before))
+                fprintf(stderr,
+                        "beamflow: warning: %s is given as both %s and %s, and the last counts; leave one out\n",
+                        option, before, value);
+            before = value ? value : before;
+        }
+    }
 }
 
 gboolean parse_options(const Command *command, const GOptionEntry *entries, gboolean common, char ***argv,
@@ -32,6 +52,8 @@ gboolean parse_options(const Command *command, const GOptionEntry *entries, gboo
             *word = g_strdup("--trace=");
         }
     }
+    if (common)
+        warn_of_repeats(common_options, *argv);
     return g_option_context_parse_strv(context, argv, error);
 }
 
@@ -76,4 +98,14 @@ BfGraph *load_graph(BfRegistry *registry, const char *path, char **settings, GEr
         if (!apply_setting(graph, *settings, error))
             return NULL;
     return g_steal_pointer(&graph);
+}
+
+char *library_folder(void)
+{
+    Dl_info library;
+
+    /* The version's text lies in the library itself. */
+    dladdr(bf_version(), &library);
+    g_autofree char *folder = g_path_get_dirname(library.dli_fname);
+    return realpath(folder, NULL);
 }

@@ -1,7 +1,6 @@
 #include "launcher.h"
 #include "ufo.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <locale.h>
 #include <signal.h>
@@ -21,16 +20,6 @@ static void print_usage(FILE *stream)
         fprintf(stream, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fprintf(stream, "\n`beamflow COMMAND --help` shows its options and an example.\n"
                     "`beamflow --version` prints the release, and `beamflow --libdir` the libraries' folder.\n");
-}
-
-char *library_folder(void)
-{
-    Dl_info library;
-
-    /* The version's text lies in the library itself. */
-    dladdr(bf_version(), &library);
-    g_autofree char *folder = g_path_get_dirname(library.dli_fname);
-    return realpath(folder, NULL);
 }
 
 static gboolean dispatch(char **arguments, GError **error)

@@ -3,15 +3,15 @@
 #include <beamflow-tomo.h>
 #include <stdio.h>
 
-/* Where the library's options are parsed to. */
-typedef struct {
-    char *text;
-    gboolean on;
-} Given;
+/* The library's options as they came: a name, then its value. */
+static GPtrArray *given;
 
-static void clear_given(void *given)
+static gboolean on_option(const char *option, const char *value, void *unused G_GNUC_UNUSED,
+                          GError **error G_GNUC_UNUSED)
 {
-    g_free(((Given *)given)->text);
+    g_ptr_array_add(given, g_strdup(option + strlen("--")));
+    g_ptr_array_add(given, g_strdup(value ? value : "true"));
+    return TRUE;
 }
 
 static void print_note(const char *note, void *unused G_GNUC_UNUSED)
@@ -23,44 +23,35 @@ static void print_note(const char *note, void *unused G_GNUC_UNUSED)
 
 static void print_warning(const char *message, void *unused G_GNUC_UNUSED)
 {
-    fprintf(stderr, "beamflow: warning: %s\n", message);
+    if (session_is_first())
+        fprintf(stderr, "beamflow: warning: %s\n", message);
 }
 
-static GArray *parse(char ***argv, char **dump, GError **error)
+static gboolean parse(char ***argv, char **dump, GError **error)
 {
     g_autoptr(GArray) entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
-    g_autoptr(GArray) given = g_array_new(FALSE, TRUE, sizeof(Given));
     const GOptionEntry own = {"dump",     0, 0, G_OPTION_ARG_FILENAME, dump, "Probe the scan, write the graph and stop",
                               "FILE.json"};
 
-    g_array_set_clear_func(given, clear_given);
-    while (bf_tomo_option((int)given->len))
-        g_array_set_size(given, given->len + 1);
-    for (guint i = 0; i < given->len; i++) {
-        const BfTomoOption *option = bf_tomo_option((int)i);
-        Given *value = &g_array_index(given, Given, i);
-        const GOptionEntry entry = {option->name,
-                                    0,
-                                    g_str_equal(option->name, "scan") ? G_OPTION_FLAG_HIDDEN : 0,
-                                    option->argument ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE,
-                                    option->argument ? (void *)&value->text : &value->on,
-                                    option->help,
+    for (int i = 0; bf_tomo_option(i); i++) {
+        const BfTomoOption *option = bf_tomo_option(i);
+        const int flags = (option->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG) |
+                          (g_str_equal(option->name, "scan") ? G_OPTION_FLAG_HIDDEN : 0);
+        const GOptionEntry entry = {option->name,    0, flags, G_OPTION_ARG_CALLBACK, (void *)on_option, option->help,
                                     option->argument};
         g_array_append_val(entries, entry);
     }
     g_array_append_val(entries, own);
-    return parse_options(&reconstruct_command, &g_array_index(entries, GOptionEntry, 0), TRUE, argv, error)
-               ? g_steal_pointer(&given)
-               : NULL;
+    return parse_options(&reconstruct_command, &g_array_index(entries, GOptionEntry, 0), TRUE, argv, error);
 }
 
 static gboolean reconstruct(char ***argv, GError **error)
 {
     const gint64 began = g_get_monotonic_time();
     g_autofree char *dump = NULL;
-    g_autoptr(GArray) given = parse(argv, &dump, error);
+    g_autoptr(GPtrArray) pairs = given = g_ptr_array_new_with_free_func(g_free);
 
-    if (!given)
+    if (!parse(argv, &dump, error))
         return FALSE;
     if (g_strv_length(*argv) > 2)
         return usage_error(error, "reconstruct takes one scan, but '%s' follows it; put a pattern in quotes",
@@ -77,12 +68,9 @@ static gboolean reconstruct(char ***argv, GError **error)
     bf_tomo_set_agree(tomo, session_agree, NULL);
     if ((*argv)[1] && !bf_tomo_set(tomo, "scan", (*argv)[1], error))
         return FALSE;
-    for (guint i = 0; i < given->len; i++) {
-        const Given *value = &g_array_index(given, Given, i);
-        if ((value->text || value->on) &&
-            !bf_tomo_set(tomo, bf_tomo_option((int)i)->name, value->on ? "true" : value->text, error))
+    for (guint i = 0; i < pairs->len; i += 2)
+        if (!bf_tomo_set(tomo, pairs->pdata[i], pairs->pdata[i + 1], error))
             return FALSE;
-    }
     if (dump) {
         g_autoptr(BfGraph) graph = bf_tomo_graph(tomo, error);
         return graph && (!session_is_first() || dump_graph(graph, dump, error));

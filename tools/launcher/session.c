@@ -11,7 +11,7 @@
 static struct {
     char *devices, *scratch, *trace;
     gint64 limits[BF_LIMIT_PROCESSES + 1];
-    gint64 part, parts; /* from 0; no parts without --part */
+    gint64 share, shares; /* from 0; no shares without --share */
     gboolean quiet, resume, timestamps;
 } options;
 
@@ -50,15 +50,15 @@ static gboolean on_count(const char *option, const char *text, void *unused G_GN
 }
 
 /* Job arrays count from 0 or from 1, so share 0 is another name for share N. */
-static gboolean on_part(const char *option, const char *text, void *unused G_GNUC_UNUSED, GError **error)
+static gboolean on_share(const char *option, const char *text, void *unused G_GNUC_UNUSED, GError **error)
 {
     g_auto(GStrv) halves = g_strsplit(text, "/", -1);
     gint64 number;
 
-    if (g_strv_length(halves) != 2 || !g_ascii_string_to_signed(halves[1], 10, 1, G_MAXINT, &options.parts, NULL) ||
-        !g_ascii_string_to_signed(halves[0], 10, 0, options.parts, &number, NULL))
+    if (g_strv_length(halves) != 2 || !g_ascii_string_to_signed(halves[1], 10, 1, G_MAXINT, &options.shares, NULL) ||
+        !g_ascii_string_to_signed(halves[0], 10, 0, options.shares, &number, NULL))
         return usage_error(error, "%s %s must be I/N with I from 1 to N, such as 3/8", option, text);
-    options.part = (number + options.parts - 1) % options.parts;
+    options.share = (number + options.shares - 1) % options.shares;
     return TRUE;
 }
 
@@ -83,7 +83,8 @@ const GOptionEntry common_options[] = {
     {"threads", 0, 0, CALLBACK(on_count), "Threads that read, and as many that write (default: the cores)", "N"},
     {"batch-size", 0, 0, CALLBACK(on_count), "Most frames in a batch", "N"},
     {"part-size", 0, 0, CALLBACK(on_count), "Most output frames in a part", "N"},
-    {"part", 0, 0, CALLBACK(on_part), "Make only share I of N; the last share to finish assembles the output", "I/N"},
+    {"part", 0, 0, CALLBACK(on_share), "Another name for --share", "I/N"},
+    {"share", 0, 0, CALLBACK(on_share), "Make only share I of N; the last share to finish assembles the output", "I/N"},
     {"resume", 0, 0, G_OPTION_ARG_NONE, &options.resume, "Make only what an earlier run of this command left", NULL},
     {"trace", 0, G_OPTION_FLAG_FILENAME, CALLBACK(on_trace), "Write a trace in Chrome's format; the file is optional",
      "FILE"},
@@ -98,7 +99,7 @@ BfResources *session_resources(void)
     g_autoptr(GError) error = NULL;
 
     interrupt_listen();
-    if (!options.parts && !cluster_join(&error)) {
+    if (!options.shares && !cluster_join(&error)) {
         fprintf(stderr, "beamflow: %s\n", error->message);
         exit(1);
     }
@@ -141,8 +142,8 @@ static void apply_limits(BfRun *run)
 void session_configure(BfRun *run)
 {
     apply_limits(run);
-    if (options.parts)
-        bf_run_set_share(run, (int)options.part, (int)options.parts);
+    if (options.shares)
+        bf_run_set_share(run, (int)options.share, (int)options.shares);
     else
         bf_run_set_share(run, cluster_place()->rank, cluster_place()->size);
     if (options.resume)
@@ -189,16 +190,14 @@ void session_agree(double *values, int count, void *unused G_GNUC_UNUSED)
 }
 
 /* A script may have given each rank a command of its own, and then no output would become whole. */
-static gboolean check_same_work(JsonObject *plan, GError **error)
+static gboolean check_same_work(BfRun *run, GError **error)
 {
-    JsonObject *share = json_object_get_object_member(plan, "share");
-    g_autofree char *work = g_strconcat(json_object_get_string_member(share, "graph"),
-                                        json_object_get_string_member(share, "inputs"), NULL);
+    g_autofree char *work = bf_run_digest(run);
     g_auto(GStrv) all = cluster_gather(work);
     const gboolean same =
         g_str_equal(all[0], work) || usage_error(error,
                                                  "rank %d has another pipeline or other input files than rank 0; "
-                                                 "give --part 1/1 if each process is to run alone",
+                                                 "give --share 1/1 if each process is to run alone",
                                                  cluster_place()->rank);
 
     cluster_agree_on_failure(*error);
@@ -232,21 +231,18 @@ gboolean session_execute(BfRun *run, void *unused G_GNUC_UNUSED, GError **error)
     cluster_agree_on_failure(*error);
     if (*error)
         return FALSE;
-    g_autofree char *text = bf_run_to_json(run);
-    g_autoptr(JsonNode) root = json_from_string(text, NULL);
-    JsonObject *plan = json_node_get_object(root);
-    if (ranks && json_object_has_member(plan, "share") && !check_same_work(plan, error))
+    if (ranks && !check_same_work(run, error))
         return FALSE;
     bf_run_prepare(run, error);
     cluster_agree_on_failure(*error);
     if (*error)
         return FALSE;
-    if (!execute(run, json_object_get_boolean_member(plan, "resumable"), error))
+    if (!execute(run, bf_run_is_resumable(run), error))
         return FALSE;
     if (ranks && !merge_shares(run, error))
         return FALSE;
     if (!session_is_quiet())
-        summary_print(run);
+        summary_print(run, ranks);
     return TRUE;
 }
 

@@ -23,7 +23,8 @@ BF_API const BfTomoOption *bf_tomo_option(int index);
 BF_API BfTomo *bf_tomo_new(BfRegistry *registry, BfResources *resources);
 BF_API void bf_tomo_free(BfTomo *tomo);
 
-/* Sets an option from text. A switch takes "true" or "false". */
+/* Sets an option from text. A switch takes "true" or "false". Values are checked together, before a
+ * reconstruction reads anything. Two unlike ones for the same reconstruction draw a warning, and the last counts. */
 BF_API gboolean bf_tomo_set(BfTomo *tomo, const char *option, const char *value, GError **error);
 
 /* Takes the `role` "projections", "flats", "flats-after", "darks" or "sinograms" from a source filter in the registry,
@@ -54,6 +55,8 @@ BF_API BfGraph *bf_tomo_graph(BfTomo *tomo, GError **error);
 /* Builds that graph, runs it, and last of all writes the report. With the option try-axis it
  * makes the trial slices instead. */
 BF_API gboolean bf_tomo_reconstruct(BfTomo *tomo, GError **error);
+/* Makes those two end with BF_ERROR_CANCELLED, now and from now on. Safe from any thread and from a signal handler. */
+BF_API void bf_tomo_cancel(BfTomo *tomo);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfTomo, bf_tomo_free)
 

@@ -1,5 +1,7 @@
 #include "chain.h"
 
+#include <math.h>
+
 BfNode *chain_add(Chain *chain, const char *filter, const char *name)
 {
     BfNode *before = chain->last;
@@ -33,15 +35,39 @@ void chain_set_number(Chain *chain, const char *property, double number)
     chain_set_list(chain, property, &number, 1);
 }
 
-BfNode *chain_read(Chain *chain, const Frames *frames, const char *name)
+void chain_set_given(Chain *chain, const char *property, double number)
+{
+    if (!isnan(number))
+        chain_set_number(chain, property, number);
+}
+
+void chain_set_array(Chain *chain, const char *property, const GArray *numbers)
+{
+    if (numbers)
+        chain_set_list(chain, property, &g_array_index(numbers, double, 0), numbers->len);
+}
+
+void chain_set_pointer(Chain *chain, const char *property, void *pointer)
+{
+    if (!chain->error && pointer)
+        bf_node_set_pointer(chain->last, property, pointer, &chain->error);
+}
+
+void chain_add_memory_in(Chain *chain, float *frames, gint64 width, gint64 height, gint64 count)
 {
     chain->last = NULL;
-    chain_add(chain, frames->filter ? frames->filter : "read", name);
-    chain_set(chain, "path", frames->path);
-    chain_set(chain, "image-ranges", frames->ranges);
-    if (frames->path && frames->indices)
-        chain_set_list(chain, "indices", &g_array_index(frames->indices, double, 0), frames->indices->len);
-    return chain->last;
+    chain_add(chain, "memory-in", NULL);
+    chain_set_pointer(chain, "pointer", frames);
+    chain_set_number(chain, "width", (double)width);
+    chain_set_number(chain, "height", (double)height);
+    chain_set_number(chain, "number", (double)count);
+}
+
+void chain_add_memory_out(Chain *chain, float *room, gint64 floats)
+{
+    chain_add(chain, "memory-out", NULL);
+    chain_set_pointer(chain, "pointer", room);
+    chain_set_number(chain, "max-size", (double)(floats * sizeof(float)));
 }
 
 BfGraph *chain_finish(Chain *chain, GError **error)

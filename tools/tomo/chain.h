@@ -1,13 +1,18 @@
 /* Building graphs a node at a time. The first error stays, and later calls do nothing. */
 #pragma once
 
-#include "tomo.h"
+#include "session.h"
 
 typedef struct {
     BfGraph *graph;
     BfNode *last;
     GError *error;
 } Chain;
+
+static inline Chain chain_begin(const Session *session)
+{
+    return (Chain){.graph = bf_graph_new(session->registry)};
+}
 
 /* Adds a node, fed by the last one. Set `last` to NULL to begin a new chain. */
 BfNode *chain_add(Chain *chain, const char *filter, const char *name);
@@ -18,9 +23,14 @@ void chain_feed(Chain *chain, BfNode *from, int port);
 void chain_set(Chain *chain, const char *property, const char *text);
 void chain_set_number(Chain *chain, const char *property, double number);
 void chain_set_list(Chain *chain, const char *property, const double *numbers, gsize count);
+/* So do NAN, a NULL array of doubles and a NULL pointer. */
+void chain_set_given(Chain *chain, const char *property, double number);
+void chain_set_array(Chain *chain, const char *property, const GArray *numbers);
+void chain_set_pointer(Chain *chain, const char *property, void *pointer);
 
-/* Begins a new chain with a node that reads the frames. */
-BfNode *chain_read(Chain *chain, const Frames *frames, const char *name);
+/* The first begins a new chain. */
+void chain_add_memory_in(Chain *chain, float *frames, gint64 width, gint64 height, gint64 count);
+void chain_add_memory_out(Chain *chain, float *room, gint64 floats);
 
 /* The caller's graph, or NULL with the first error. */
 BfGraph *chain_finish(Chain *chain, GError **error);

@@ -1,83 +1,258 @@
-/* The options of a reconstruction. Their tables make the command line and Python's keywords. */
-#include "tomo.h"
+#include "options.h"
+
+#include "session.h"
 
 #include <math.h>
 
-/* The linker gathers every file's TOMO_OPTIONS between these two. */
-extern const BfTomoOption options[] __asm__("__start_tomo_options") __attribute__((visibility("hidden")));
-extern const BfTomoOption options_end[] __asm__("__stop_tomo_options") __attribute__((visibility("hidden")));
+const char *const role_names[ROLES] = {"projections", "flats", "flats-after", "darks", "sinograms"};
+
+typedef enum {
+    SWITCH,
+    TEXT,
+    CHOICE,   /* one of the words of its argument */
+    PROPERTY, /* what the property of that name takes on filtered-backproject */
+    NUMBER,   /* or `auto`, if its argument says so */
+    WHOLE,
+    NUMBERS, /* as many as its argument has */
+    SPAN,
+} Type;
+
+typedef struct {
+    BfTomoOption public;
+    Type type;
+    gsize offset;
+    double least, most; /* of a number, unless both are 0. The upper limits catch other units. */
+    const char *unit;
+} Option;
+
+#define AT(field) G_STRUCT_OFFSET(Options, field)
+
+/* clang-format off */
+static const Option table[] = {
+    {{"scan", "SCAN", "A folder, Data Exchange file or NeXus file that holds the whole scan"}, TEXT, .offset = AT(scan)},
+    {{"projections", "PATH", "The projections: a folder, file, pattern or FILE.h5:/dataset"},
+     TEXT, .offset = AT(paths[PROJECTIONS])},
+    {{"flats", "PATH", "The frames with beam and without sample"}, TEXT, .offset = AT(paths[FLATS])},
+    {{"flats-after", "PATH", "Further flats, taken after the projections"}, TEXT, .offset = AT(paths[FLATS_AFTER])},
+    {{"darks", "PATH", "The frames without beam"}, TEXT, .offset = AT(paths[DARKS])},
+    {{"sinograms", "PATH", "Sinograms of intensities, in place of projections"}, TEXT, .offset = AT(paths[SINOGRAMS])},
+    {{"angles", "FILE", "The views' angles in degrees, one a line, or FILE.h5:/dataset"}, TEXT, .offset = AT(angles)},
+    {{"arc", "DEGREES", "Range of evenly spaced views (default 180)"}, NUMBER, AT(arc), -1e6, 1e6, " degrees"},
+    {{"endpoint", NULL, "The last view lies at the end of the arc, not one step short"}, SWITCH, .offset = AT(endpoint)},
+
+    {{"axis", "COLUMN|auto", "The axis of rotation; the centre of column 0 is 0 (default auto)"},
+     NUMBER, .offset = AT(axis)},
+    {{"try-axis", "FROM:TO:STEP", "Only make the middle slice about each of these axes, and a contact sheet"},
+     NUMBERS, .offset = AT(try_axis)},
+    {{"half-acquisition", NULL, "A full turn with the axis near an edge; gives the wider slice"},
+     SWITCH, .offset = AT(half_acquisition)},
+    {{"source-distance", "METRES", "From the source to the axis; makes the beam a cone"},
+     NUMBER, .offset = AT(source_distance)},
+    {{"laminography", "DEGREES", "How far the axis's end at row 0 leans towards the detector"},
+     NUMBER, AT(laminography), -89, 89, "; 0 is tomography"},
+    {{"center-row", "ROW", "Where the central ray of a cone or of laminography lands (default the middle)"},
+     NUMBER, AT(center_row), -1e9, 1e9, ""},
+    {{"counterclockwise", NULL, "The sample's side next to the source moves to higher columns"},
+     SWITCH, .offset = AT(counterclockwise)},
+    {{"pixel-size", "METRES", "Size of a detector pixel (default: the scan's own)"},
+     NUMBER, AT(pixel_size), 1e-12, 0.05, " metres"},
+    {{"distance", "METRES", "From the sample to the detector (default: the scan's own)"},
+     NUMBER, AT(distance), 0, 1000, " metres"},
+    {{"energy", "KEV", "Photon energy (default: the scan's own)"}, NUMBER, AT(energy), 1e-3, 5000, " keV"},
+
+    {{"no-log", NULL, "The data is attenuation already"}, SWITCH, .offset = AT(no_log)},
+    {{"flat-average", "mean|median", "How flats and darks are combined (default mean; with --zingers, median)"},
+     CHOICE, .offset = AT(flat_average)},
+    {{"air", "A:B", "Normalise each row by its columns from A up to, not including, B"}, SPAN, .offset = AT(air)},
+    {{"saturation", "COUNTS", "Report samples from this value on (default: the top of their type)"},
+     NUMBER, AT(saturation), 1, 1e30, ""},
+    {{"zingers", NULL, "Replace small bright or dead spots"}, SWITCH, .offset = AT(zingers)},
+    {{"rings", "vo|wavelet|mean", "Remove rings"}, CHOICE, .offset = AT(rings)},
+    {{"delta-beta", "RATIO", "Retrieve the phase by Paganin's method, for this material"},
+     NUMBER, AT(delta_beta), 1e-3, 1e7, ""},
+    {{"bin", "N", "Average blocks of N x N detector pixels"}, WHOLE, AT(bin), 1, 16, ""},
+
+    {{"rows", "A:B", "Only the detector rows from A up to, not including, B"}, SPAN, .offset = AT(rows)},
+    {{"region", "X,Y,WIDTH,HEIGHT", "Only this window of each slice"}, NUMBERS, .offset = AT(region)},
+    {{"mask", NULL, "Set the corners of the slice, outside its circle, to zero"}, SWITCH, .offset = AT(mask)},
+    {{"method", "fourier|direct", "How to back-project (default fourier)"}, PROPERTY, .offset = AT(method)},
+    {{"filter", "NAME", "ramp (default), shepp-logan, cosine, hamming, hann or parzen"}, PROPERTY, .offset = AT(filter)},
+    {{"padding", "edge|zero", "What lies beyond the detector (default edge)"}, PROPERTY, .offset = AT(padding)},
+
+    {{"output", "DIR", "The folder for the slices and the report"}, TEXT, .offset = AT(output)},
+    {{"format", "tiff|hdf5", "A file for each slice (default), or one volume.h5"}, CHOICE, .offset = AT(format)},
+    {{"bits", "8|16|32", "Unsigned integers with one range for the volume, or floats (default)"},
+     WHOLE, AT(bits), 8, 32, ""},
+    {{"range", "LOW:HIGH", "The values for black and white (default: from sample slices)"},
+     NUMBERS, .offset = AT(range)},
+};
+/* clang-format on */
 
 const BfTomoOption *bf_tomo_option(int index)
 {
-    return index >= 0 && index < options_end - options ? &options[index] : NULL;
+    return index >= 0 && index < (int)G_N_ELEMENTS(table) ? &table[index].public : NULL;
 }
 
-gboolean bf_tomo_set(BfTomo *tomo, const char *option, const char *value, GError **error)
+const char *option_text(const Options *options, const char *name)
 {
-    for (int i = 0; bf_tomo_option(i); i++) {
-        if (!g_str_equal(option, options[i].name))
-            continue;
-        if (!*value)
-            return tomo_fail(error, BF_ERROR_PIPELINE, "--%s has an empty value", option);
-        if (!options[i].argument && !g_str_equal(value, "true") && !g_str_equal(value, "false"))
-            return tomo_fail(error, BF_ERROR_PIPELINE, "--%s is true or false, not '%s'", option, value);
-        g_hash_table_insert(tomo->options, (char *)options[i].name, g_strdup(value));
-        return TRUE;
-    }
-    return tomo_fail(error, BF_ERROR_PIPELINE, "there is no option --%s", option);
+    return g_hash_table_lookup(options->given->texts, name);
 }
 
-const char *option_text(const BfTomo *tomo, const char *name)
+G_GNUC_PRINTF(4, 5) static gboolean refuse(const char *name, const char *text, GError **error, const char *format, ...)
 {
-    return g_hash_table_lookup(tomo->options, name);
+    va_list args;
+    va_start(args, format);
+    g_autofree char *why = g_strdup_vprintf(format, args);
+    va_end(args);
+    return tomo_fail(error, BF_ERROR_PIPELINE, "--%s %s %s", name, text, why);
 }
 
-gboolean option_is_on(const BfTomo *tomo, const char *name)
+static gboolean offers(const Option *option, const char *word)
 {
-    return g_strcmp0(option_text(tomo, name), "true") == 0;
+    g_auto(GStrv) words = g_strsplit(option->public.argument, "|", -1);
+    return g_strv_contains((const char *const *)words, word);
 }
 
-gboolean option_number(const BfTomo *tomo, const char *name, double *number, GError **error)
+static gboolean parse_number(const Option *option, const char *text, double *number, GError **error)
 {
-    const char *text = option_text(tomo, name);
+    const char *name = option->public.name;
     char *end;
 
-    if (!text)
+    *number = NAN;
+    if (!text || (g_str_equal(text, "auto") && offers(option, text)))
         return TRUE;
     *number = g_ascii_strtod(text, &end);
-    return (!*end && isfinite(*number)) || tomo_fail(error, BF_ERROR_PIPELINE, "--%s %s is not a number%s", name, text,
-                                                     *end == ',' ? "; write a decimal point, not a comma" : "");
-}
-
-gboolean option_numbers(const BfTomo *tomo, const char *name, const char *separator, double *numbers, guint count)
-{
-    g_auto(GStrv) words = g_strsplit(option_text(tomo, name), separator, -1);
-    gboolean ok = g_strv_length(words) == count;
-
-    for (guint i = 0; ok && i < count; i++) {
-        char *end;
-        numbers[i] = g_ascii_strtod(g_strstrip(words[i]), &end);
-        ok = *words[i] && !*end && isfinite(numbers[i]);
-    }
-    return ok;
-}
-
-gboolean bf_tomo_use_filter(BfTomo *tomo, const char *role, const char *filter, GError **error)
-{
-    if (!g_strv_contains((const char *[]){"projections", "flats", "flats-after", "darks", "sinograms", "output", NULL},
-                         role))
-        return tomo_fail(error, BF_ERROR_PIPELINE, "a scan has no part '%s'", role);
-    g_hash_table_insert(tomo->filters, g_strdup(role), g_strdup(filter));
+    if (*end || !isfinite(*number))
+        return refuse(name, text, error, "is not a number%s",
+                      *end == ',' ? "; write a decimal point, not a comma" : "");
+    if (option->type == WHOLE && strchr(option->public.argument, '|') && !offers(option, text))
+        return refuse(name, text, error, "must be one of %s", option->public.argument);
+    if (option->least < option->most &&
+        (*number < option->least || *number > option->most || (option->type == WHOLE && *number != floor(*number))))
+        return refuse(name, text, error, "must be %sfrom %g to %g%s", option->type == WHOLE ? "a whole number " : "",
+                      option->least, option->most, option->unit);
     return TRUE;
 }
 
-const char *option_filter(const BfTomo *tomo, const char *role)
+static gboolean parse_numbers(const Option *option, const char *text, double *numbers, GError **error)
 {
-    return g_hash_table_lookup(tomo->filters, role);
+    const char *form = option->public.argument, *separator = strchr(form, ':') ? ":" : ",";
+    g_auto(GStrv) names = g_strsplit(form, separator, -1), words = g_strsplit(text ? text : "", separator, -1);
+    gboolean ok = g_strv_length(words) == g_strv_length(names);
+
+    for (guint i = 0; names[i]; i++) {
+        char *end = NULL;
+        numbers[i] = ok ? g_ascii_strtod(g_strstrip(words[i]), &end) : NAN;
+        ok = ok && *words[i] && !*end && isfinite(numbers[i]);
+    }
+    return ok || !text || refuse(option->public.name, text, error, "must be %s, in numbers", form);
 }
 
-void bf_tomo_set_angles(BfTomo *tomo, const double *degrees, gsize count)
+static gboolean parse_span(const Option *option, const char *text, Span *span, GError **error)
 {
-    g_clear_pointer(&tomo->given_angles, g_array_unref);
-    tomo->given_angles = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(double)), degrees, count);
+    g_auto(GStrv) ends = g_strsplit(text ? text : ":", ":", -1);
+
+    *span = (Span){text != NULL, 0, -1};
+    return (g_strv_length(ends) == 2 &&
+            (!*ends[0] || g_ascii_string_to_signed(ends[0], 10, 0, G_MAXINT, &span->first, NULL)) &&
+            (!*ends[1] || g_ascii_string_to_signed(ends[1], 10, span->first + 1, G_MAXINT64, &span->end, NULL))) ||
+           refuse(option->public.name, text, error, "must be %s in whole numbers, with 0 <= A < B",
+                  option->public.argument);
+}
+
+gboolean option_fit_span(const Options *options, const char *name, Span *span, gint64 count, const char *what,
+                         GError **error)
+{
+    span->end = span->end < 0 ? count : span->end;
+    return (span->first < span->end && span->end <= count) ||
+           refuse(name, option_text(options, name), error, "must be A:B with 0 <= A < B <= %ld, the number of %s",
+                  count, what);
+}
+
+static gboolean check_property(const char *name, const char *text, BfRegistry *registry, GError **error)
+{
+    g_autoptr(BfGraph) graph = bf_graph_new(registry);
+    BfNode *node = bf_graph_add(graph, "filtered-backproject", "reconstruct", error);
+
+    if (node && bf_node_set(node, name, text, error))
+        return TRUE;
+    g_prefix_error(error, "--%s: ", name);
+    return FALSE;
+}
+
+static gboolean parse(const Option *option, const char *text, BfRegistry *registry, void *field, GError **error)
+{
+    switch (option->type) {
+    case SWITCH:
+        *(gboolean *)field = g_strcmp0(text, "true") == 0;
+        return TRUE;
+    case NUMBER:
+    case WHOLE:
+        return parse_number(option, text, field, error);
+    case NUMBERS:
+        return parse_numbers(option, text, field, error);
+    case SPAN:
+        return parse_span(option, text, field, error);
+    default:
+        *(const char **)field = text;
+        if (text && option->type == CHOICE && !offers(option, text))
+            return refuse(option->public.name, text, error, "must be one of %s", option->public.argument);
+        return !text || option->type != PROPERTY || check_property(option->public.name, text, registry, error);
+    }
+}
+
+/* The first thing that is wrong with the options together, or NULL. */
+static const char *conflict_of(const Options *o)
+{
+    const gboolean cone = !isnan(o->source_distance), lamino = fabs(o->laminography) > 0;
+
+    if (!o->output && !o->given->sink)
+        return "give a folder for the slices with --output DIR";
+    if (o->angles && (!isnan(o->arc) || o->endpoint))
+        return "give either --angles, or --arc and --endpoint";
+    if (o->air.given && o->no_log)
+        return "--air divides intensities, so it goes without --no-log";
+    if (!isnan(o->range[0]) && !(o->bits < 32))
+        return "--range needs --bits 8 or 16";
+    if (!cone && isnan(o->laminography) && (!isnan(o->center_row) || o->counterclockwise))
+        return "--center-row and --counterclockwise need --source-distance or --laminography";
+    if ((cone || lamino) && o->method && !g_str_equal(o->method, "direct"))
+        return "a cone beam or laminography has only --method direct";
+    if ((cone || lamino) && o->half_acquisition)
+        return "--half-acquisition needs a parallel beam";
+    if (lamino && isnan(o->axis))
+        return "give --axis COLUMN: in laminography opposite views are no mirror images, so it cannot be found";
+    return NULL;
+}
+
+static gboolean check_values(const Options *o, GError **error)
+{
+    const double *trials = o->try_axis, *region = o->region;
+
+    if (o->range[0] >= o->range[1])
+        return refuse("range", option_text(o, "range"), error, "must be LOW:HIGH with LOW < HIGH");
+    if (o->source_distance <= 0)
+        return refuse("source-distance", option_text(o, "source-distance"), error,
+                      "must be a positive number of metres");
+    if (trials[0] < 0 || trials[0] > trials[1] || trials[2] < 0.01)
+        return refuse("try-axis", option_text(o, "try-axis"), error,
+                      "must be FROM:TO:STEP with 0 <= FROM <= TO and a STEP of 0.01 or more");
+    if (count_trials(trials) > MOST_TRIALS)
+        return refuse("try-axis", option_text(o, "try-axis"), error,
+                      "makes %.0f slices, and the limit is %d; take a larger step", count_trials(trials), MOST_TRIALS);
+    for (int i = 0; i < 4 && !isnan(region[0]); i++)
+        if (region[i] != floor(region[i]) || region[i] < (i >= 2))
+            return refuse("region", option_text(o, "region"), error,
+                          "must be X,Y,WIDTH,HEIGHT in whole pixels, within the slice");
+    return !conflict_of(o) || tomo_fail(error, BF_ERROR_PIPELINE, "%s", conflict_of(o));
+}
+
+gboolean options_parse(const Given *given, BfRegistry *registry, Options *options, GError **error)
+{
+    *options = (Options){.given = given};
+    for (gsize i = 0; i < G_N_ELEMENTS(table); i++)
+        if (!parse(&table[i], option_text(options, table[i].public.name), registry, (char *)options + table[i].offset,
+                   error))
+            return FALSE;
+    return check_values(options, error);
 }

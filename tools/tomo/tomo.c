@@ -1,89 +1,101 @@
+/* What an application tells the library. */
 #include "tomo.h"
-
-static gboolean just_execute(BfRun *run, void *data G_GNUC_UNUSED, GError **error)
-{
-    return bf_run_execute(run, error);
-}
 
 BfTomo *bf_tomo_new(BfRegistry *registry, BfResources *resources)
 {
     BfTomo *tomo = g_new(BfTomo, 1);
-    *tomo = (BfTomo){.registry = registry,
-                     .resources = resources,
-                     .runner = just_execute,
-                     .warnings = g_ptr_array_new_with_free_func(g_free),
-                     .options = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
-                     .filters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+
+    *tomo = (BfTomo){.given.texts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+                     .fresh = g_hash_table_new(g_str_hash, g_str_equal),
+                     .repeated = g_ptr_array_new_with_free_func(g_free)};
+    session_init(&tomo->session, registry, resources);
     return tomo;
 }
 
 void bf_tomo_free(BfTomo *tomo)
 {
-    scan_clear(&tomo->scan);
-    g_hash_table_unref(tomo->options);
-    g_hash_table_unref(tomo->filters);
-    g_clear_pointer(&tomo->given_angles, g_array_unref);
-    g_ptr_array_unref(tomo->warnings);
-    g_free(tomo->finding.curve);
+    session_clear(&tomo->session);
+    g_hash_table_unref(tomo->given.texts);
+    for (Role role = 0; role < ROLES; role++)
+        g_free(tomo->given.sources[role]);
+    g_free(tomo->given.sink);
+    g_clear_pointer(&tomo->given.angles, g_array_unref);
+    g_hash_table_unref(tomo->fresh);
+    g_ptr_array_unref(tomo->repeated);
     g_free(tomo);
+}
+
+gboolean bf_tomo_set(BfTomo *tomo, const char *option, const char *value, GError **error)
+{
+    const BfTomoOption *known = bf_tomo_option(0);
+    const char *before = g_hash_table_lookup(tomo->given.texts, option);
+
+    for (int i = 1; known && !g_str_equal(option, known->name); i++)
+        known = bf_tomo_option(i);
+    if (!known)
+        return tomo_fail(error, BF_ERROR_PIPELINE, "there is no option --%s", option);
+    if (!*value)
+        return tomo_fail(error, BF_ERROR_PIPELINE, "--%s has an empty value", option);
+    if (!known->argument && !g_str_equal(value, "true") && !g_str_equal(value, "false"))
+        return tomo_fail(error, BF_ERROR_PIPELINE, "--%s is true or false, not '%s'", option, value);
+    if (!g_hash_table_add(tomo->fresh, (char *)known->name) && !g_str_equal(before, value))
+        g_ptr_array_add(tomo->repeated,
+                        g_strdup_printf("--%s is given as both %s and %s, and the last counts; leave one out", option,
+                                        before, value));
+    g_hash_table_insert(tomo->given.texts, (char *)known->name, g_strdup(value));
+    return TRUE;
+}
+
+gboolean bf_tomo_use_filter(BfTomo *tomo, const char *role, const char *filter, GError **error)
+{
+    char **slot = g_str_equal(role, "output") ? &tomo->given.sink : NULL;
+
+    for (Role known = 0; known < ROLES; known++)
+        slot = g_str_equal(role, role_names[known]) ? &tomo->given.sources[known] : slot;
+    if (!slot)
+        return tomo_fail(error, BF_ERROR_PIPELINE, "a scan has no role '%s'", role);
+    g_free(*slot);
+    *slot = g_strdup(filter);
+    return TRUE;
+}
+
+void bf_tomo_set_angles(BfTomo *tomo, const double *degrees, gsize count)
+{
+    g_clear_pointer(&tomo->given.angles, g_array_unref);
+    tomo->given.angles = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(double)), degrees, count);
+}
+
+void bf_tomo_cancel(BfTomo *tomo)
+{
+    g_atomic_int_set(&tomo->session.cancelled, TRUE);
 }
 
 void bf_tomo_on_note(BfTomo *tomo, BfWarningFunc func, void *data)
 {
-    tomo->on_note = func;
-    tomo->note_data = data;
+    tomo->session.on_note = func;
+    tomo->session.note_data = data;
 }
 
 void bf_tomo_set_runner(BfTomo *tomo, BfTomoRunner runner, void *data)
 {
-    tomo->runner = runner;
-    tomo->runner_data = data;
+    tomo->session.runner = runner;
+    tomo->session.runner_data = data;
 }
 
 void bf_tomo_on_warning(BfTomo *tomo, BfWarningFunc func, void *data)
 {
-    tomo->on_warning = func;
-    tomo->warning_data = data;
+    tomo->session.on_warning = func;
+    tomo->session.warning_data = data;
 }
 
 void bf_tomo_set_probe_runner(BfTomo *tomo, BfTomoRunner runner, void *data)
 {
-    tomo->probe_runner = runner;
-    tomo->probe_data = data;
+    tomo->session.probe_runner = runner;
+    tomo->session.probe_data = data;
 }
 
 void bf_tomo_set_agree(BfTomo *tomo, BfTomoAgree agree, void *data)
 {
-    tomo->agree = agree;
-    tomo->agree_data = data;
-}
-
-gboolean tomo_fail(GError **error, BfError code, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_propagate_error(error, g_error_new_valist(BF_ERROR, (int)code, format, args));
-    va_end(args);
-    return FALSE;
-}
-
-void tomo_note(BfTomo *tomo, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *note = g_strdup_vprintf(format, args);
-    va_end(args);
-    if (tomo->on_note)
-        tomo->on_note(note, tomo->note_data);
-}
-
-void tomo_warn(BfTomo *tomo, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    char *warning = g_strdup_vprintf(format, args);
-    va_end(args);
-    g_ptr_array_add(tomo->warnings, warning);
-    if (tomo->on_warning)
-        tomo->on_warning(warning, tomo->warning_data);
+    tomo->session.agree = agree;
+    tomo->session.agree_data = data;
 }

@@ -25,6 +25,7 @@ static const BfProperty properties[] = {
     BF_UINT("y", 0, 0, G_MAXUINT, "First row"),
     BF_UINT("height", 0, 0, G_MAXUINT, "Rows from y on; 0 means to the bottom"),
     BF_UINT("y-step", 1, 1, G_MAXUINT, "Distance between the rows that are read"),
+    BF_LIST("rows", BF_TYPE_INTS, NULL, "Of the rows chosen so far, only these, in rising order"),
     BF_BOOL("convert", TRUE, "Samples become floats; false is refused"),
     BF_ENUM("type", TYPE_UNSPECIFIED, types, "Format of files whose names do not tell it"),
     BF_UINT("raw-width", 0, 0, G_MAXUINT, "Width of the images in raw files"),
@@ -145,6 +146,19 @@ static void choose_frames(BfTask *task, Sequence *sequence)
     sequence_end(task, sequence);
 }
 
+static void choose_rows(BfTask *task)
+{
+    gsize count;
+    const double *rows = bf_list(task, "rows", &count);
+
+    for (gsize i = 0; i < count; i++)
+        if (rows[i] <= (i ? rows[i - 1] : -1) || rows[i] >= (double)bf_output(task)->height)
+            bf_fail(task, BF_ERROR_PIPELINE, "rows must rise within the %ld rows, and %.0f does not",
+                    bf_output(task)->height, rows[i]);
+    if (count)
+        bf_output(task)->height = (gint64)count;
+}
+
 static void settle_format(BfTask *task, const Sequence *sequence)
 {
     const GArray *frames = sequence->frames;
@@ -158,6 +172,7 @@ static void settle_format(BfTask *task, const Sequence *sequence)
                 bf_int(task, "height"), model->height);
     out->width = model->width;
     out->height = (height - 1) / bf_int(task, "y-step") + 1;
+    choose_rows(task);
     out->depth = model->planes;
     out->length = frames->len;
     out->sample = stored_sample(model->stored);
@@ -221,10 +236,46 @@ static void find_run(const Frame *frames, gint64 count, Rows *rows)
     }
 }
 
+static void fetch(BfTask *task, const InputFile *file, int descriptor, const Page *page, const Rows *rows)
+{
+    if (page->offset >= 0)
+        read_plain(task, file->path, descriptor, page, rows);
+    else
+        file->reader->decode(task, file, descriptor, page, rows);
+}
+
+/* `rows` stands for those that `list` picks from its first on. Neighbours are fetched together, and so
+ * are all where a few cost as much. */
+static void fetch_listed(BfTask *task, const InputFile *file, int descriptor, const Page *page, Rows *rows,
+                         const double *list)
+{
+    enum { AT_ONCE = 32 << 20 };
+    const gsize pitch = page->width * bf_sample_size(rows->sample);
+    const gint64 all = (gint64)(list[rows->count - 1] - list[0]) + 1;
+
+    rows->images = CLAMP(AT_ONCE / (gint64)(pitch * all * page->planes), 1, rows->images);
+    for (gint64 first = 0, end; first < rows->count && !bf_failed(task); first = end) {
+        for (end = first + 1; end < rows->count && (!page->cheap_rows || list[end] == list[end - 1] + 1);)
+            end++;
+        Rows some = *rows;
+        some.first += (gint64)list[first] * rows->step;
+        some.count = (gint64)(list[end - 1] - list[first]) + 1;
+        some.data = read_buffer(task, LIST_BUFFER, pitch * some.count * page->planes * some.images);
+        if (some.data)
+            fetch(task, file, descriptor, page, &some);
+        for (gint64 plane = 0; plane < page->planes * some.images && !bf_failed(task); plane++)
+            for (gint64 row = first; row < end; row++)
+                memcpy((char *)rows->data + (plane * rows->count + row) * pitch,
+                       (char *)some.data + (plane * some.count + (gint64)(list[row] - list[first])) * pitch, pitch);
+    }
+}
+
 static void read_frames(BfTask *task, const Frame *frames, const BfFrames *out)
 {
     const gint64 step = bf_int(task, "y-step");
-    Rows rows = {bf_int(task, "y") + out->row * step, step, out->rows, .sample = out->sample};
+    gsize listed;
+    const double *list = bf_list(task, "rows", &listed);
+    Rows rows = {bf_int(task, "y") + (listed ? 0 : out->row * step), step, out->rows, .sample = out->sample};
 
     for (gint64 i = 0; i < out->count && !bf_failed(task);) {
         const InputFile *file = frames[i].file;
@@ -237,10 +288,10 @@ static void read_frames(BfTask *task, const Frame *frames, const BfFrames *out)
             /* Only a followed file can bring a type that `describe` has not seen. */
             if (out->sample != BF_F32 && stored_sample(page->stored) != out->sample)
                 bf_fail(task, BF_ERROR_INPUT, "%s: its samples are of another type than the first frame's", file->path);
-            else if (page->offset >= 0)
-                read_plain(task, file->path, descriptor, page, &rows);
+            else if (listed)
+                fetch_listed(task, file, descriptor, page, &rows, list + out->row);
             else
-                file->reader->decode(task, file, descriptor, page, &rows);
+                fetch(task, file, descriptor, page, &rows);
         }
         if (descriptor >= 0)
             close(descriptor);

@@ -74,7 +74,7 @@ int open_unchanged(BfTask *task, const char *path, const struct stat *seen);
 /* Fails the task unless all bytes are there. */
 gboolean read_bytes(BfTask *task, const char *path, int descriptor, void *data, gsize bytes, gint64 offset);
 /* The bf_state() of `read`. */
-enum { ROW_BUFFER, PIECE_BUFFER, SPARE_BUFFER, BUFFERS };
+enum { ROW_BUFFER, PIECE_BUFFER, SPARE_BUFFER, LIST_BUFFER, BUFFERS };
 typedef struct {
     void *bytes[BUFFERS];
     gsize size[BUFFERS];

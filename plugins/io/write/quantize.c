@@ -6,10 +6,10 @@ typedef struct {
     float low, high; /* the values for black and white; high may be the lower */
 } Range;
 
-static Range range_for(BfTask *task, const float *values, gint64 count, float top)
+static Range range_for(BfTask *task, const ImageFormat *format, const float *values, gint64 count, float top)
 {
     /* UFO's defaults stand for "unset", also where a file spells them out. */
-    const Range set = {(float)bf_float(task, "minimum"), (float)bf_float(task, "maximum")};
+    const Range set = {format->minimum, format->maximum};
     Range own = {FLT_MAX, -FLT_MAX};
 
     if (!bf_int(task, "rescale"))
@@ -28,7 +28,7 @@ void quantize(BfTask *task, const ImageFormat *format, const float *planes, void
 {
     const gint64 pixels = format->width * format->height, channels = format->channels;
     const float top = format->bits == 8 ? 255 : 65535;
-    const Range range = format->bits == 32 ? (Range){0, 1} : range_for(task, planes, pixels * channels, top);
+    const Range range = format->bits == 32 ? (Range){0, 1} : range_for(task, format, planes, pixels * channels, top);
     const float factor = range.high != range.low ? top / (range.high - range.low) : 0;
     const float least = MIN(range.low, range.high), most = MAX(range.low, range.high);
 

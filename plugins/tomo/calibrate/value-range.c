@@ -14,10 +14,8 @@ static const BfResult results[] = {
 };
 
 /* The greatest finite `sign * value` but `skipped`. A heap keeps the greatest so far, with their least on top. */
-static double extreme(const float *values, gint64 count, gint64 skipped, float sign)
+static double extreme(const float *values, gint64 count, float *heap, gint64 skipped, float sign)
 {
-    g_autofree float *heap = g_new0(float, skipped + 1);
-
     for (gint64 i = 0; i <= skipped; i++)
         heap[i] = -INFINITY;
     for (gint64 i = 0; i < count; i++) {
@@ -41,12 +39,13 @@ static void process(BfTask *task)
     const BfFrames *in = bf_in(task, 0);
     const gint64 count = in->width * in->rows * in->depth,
                  skipped = (gint64)(bf_float(task, "outliers") * (double)count);
+    float *heap = bf_host_scratch(task, sizeof(float) * (skipped + 1));
 
-    for (gint64 i = 0; i < in->count; i++) {
-        const double low = extreme(bf_data(in, i), count, skipped, -1);
+    for (gint64 i = 0; heap && i < in->count; i++) {
+        const double low = extreme(bf_data(in, i), count, heap, skipped, -1);
         if (isfinite(low)) {
             bf_publish(task, "low", low);
-            bf_publish(task, "high", extreme(bf_data(in, i), count, skipped, 1));
+            bf_publish(task, "high", extreme(bf_data(in, i), count, heap, skipped, 1));
         }
     }
 }

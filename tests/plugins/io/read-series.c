@@ -226,3 +226,22 @@ TEST("/io/read/follow/files-that-come-or-change-too-late")
         assert_command(1, cases[i][1], command);
     }
 }
+
+TEST("/io/read/listed-rows")
+{
+    static const gint64 rows[] = {1, 2, 3, 7, 9};
+    g_autoptr(Stack) in = stack_random(5, 23, 1, 6, 1), expected = stack_new(5, 5, 1, 6);
+
+    FOR_SAMPLES (expected, x, y, i)
+        AT(expected, x, y, i) = AT(in, x, 2 + 2 * rows[y], i);
+    for (const char *const *path = (const char *[]){"a.tif", "a.h5:/data", NULL}; *path; path++) {
+        g_autofree char *writing = g_strconcat("in ! write filename=", *path, NULL);
+        g_autofree char *reading = g_strconcat("read y=2 y-step=2 rows=1,2,3,7,9 path=", *path,
+                                               " ! transpose-projections ! transpose-projections ! out", NULL);
+        g_assert_null(run_pipeline(writing, in, NULL));
+        g_autoptr(Stack) out = run_pipeline(reading, NULL);
+        assert_same_bits(out, expected);
+    }
+    assert_refused(BF_ERROR_PIPELINE, "rows must rise within the 23 rows, and 23", "read path=a.tif rows=4,23 ! out",
+                   NULL);
+}

@@ -169,3 +169,32 @@ TEST("/write/fault-unwritable-or-an-input")
     assert_command(1, "no regular file", "beamflow launch dummy-data ! write filename=d.tif");
     assert_command(1, "cannot write /proc/a.tif", "beamflow launch dummy-data ! write filename=/proc/a.tif");
 }
+
+static BfStreamInfo seen;
+
+static void note_info(BfTask *task)
+{
+    seen = *bf_input_info(task, 0);
+    seen.unit = g_intern_string(seen.unit);
+    seen.provenance = g_intern_string(seen.provenance);
+}
+
+TEST("/io/write/a-stream-brings-its-meaning-to-the-sink")
+{
+    static const BfFilter sink = {
+        .name = "t-info", .kind = BF_SINK, .flags = BF_IN_TURN, .describe = note_info, .process = note_info};
+    g_autoptr(Stack) in = stack_random(4, 3, 1, 6, 1);
+
+    g_assert_true(bf_registry_add(test_registry(), &sink, NULL));
+    g_assert_null(run_pipeline(
+        "in live=true ! annotate voxel-size=2e-6 unit=1/cm provenance=here ! select step=3 ! t-info", in, NULL));
+    g_assert_true(seen.voxel_size[0] == 2e-6 && seen.voxel_size[2] == 3 * 2e-6);
+    g_assert_cmpstr(seen.unit, ==, "1/cm");
+    g_assert_null(run_pipeline("in ! annotate voxel-size=2e-6 unit=1/cm provenance=here ! bin ! t-info", in, NULL));
+    g_assert_true(seen.voxel_size[0] == 0 && !seen.unit);
+    g_assert_cmpstr(seen.provenance, ==, "here");
+
+    g_assert_null(run_pipeline("in ! annotate minimum=0.25 maximum=2 ! write filename=a.tif bits=8", in, NULL));
+    g_assert_null(run_pipeline("in ! write filename=b.tif bits=8 minimum=0.25 maximum=2", in, NULL));
+    assert_command(0, "", "cmp a.tif b.tif");
+}

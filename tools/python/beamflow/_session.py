@@ -44,7 +44,8 @@ class RunOptions(TypedDict, total=False):
     threads: int | None
     batch_size: int | None
     part_size: int | None
-    part: str | tuple[int, int] | None
+    share: str | tuple[int, int] | None
+    part: str | tuple[int, int] | None  # another name for `share`
     resume: bool
     timestamps: bool
     trace: Text | None
@@ -64,13 +65,13 @@ def _limit(name: str, value: object) -> int:
     return int(number)
 
 
-def _share(part: str | tuple[int, int] | None) -> tuple[int, int]:
+def _share(name: str, share: str | tuple[int, int] | None) -> tuple[int, int]:
     """The index from 0, and the count. As in the launcher, share 0 is another name for share N."""
-    if part is None:
+    if share is None:
         return 0, 1
-    match = re.fullmatch(r"(\d+)/([1-9]\d{0,8})", "/".join(map(str, part)) if isinstance(part, tuple) else str(part))
+    match = re.fullmatch(r"(\d+)/([1-9]\d{0,8})", "/".join(map(str, share)) if isinstance(share, tuple) else str(share))
     if not match or int(match[1]) > int(match[2]):
-        raise PipelineError(f"part={part!r} must be (I, N) or 'I/N', with I from 1 to N")
+        raise PipelineError(f"{name}={share!r} must be (I, N) or 'I/N', with I from 1 to N")
     return (int(match[1]) - 1) % int(match[2]), int(match[2])
 
 
@@ -103,7 +104,8 @@ class Session:
             )
         self._options = options
         self._limits = [_limit(name, options.get(name)) for name in _abi.LIMITS]
-        self._share = _share(options.get("part"))
+        share, part = options.get("share"), options.get("part")
+        self._share = _share("part", part) if share is None else _share("share", share)
         self._scratch, self._trace = (
             encode(path) if path else None for path in (options.get("scratch"), options.get("trace"))
         )

@@ -1,0 +1,73 @@
+/* What the user asks for, parsed and checked once. One table makes this, the command line and Python's keywords. */
+#pragma once
+
+#include "beamflow-tomo.h"
+
+#include <math.h>
+
+/* The kinds of frames that a scan has. */
+typedef enum { PROJECTIONS, FLATS, FLATS_AFTER, DARKS, SINOGRAMS, ROLES } Role;
+extern const char *const role_names[ROLES];
+
+/* As the application gave it. */
+typedef struct {
+    GHashTable *texts;    /* by the option's name */
+    char *sources[ROLES]; /* filters that stand in for files */
+    char *sink;
+    GArray *angles;
+} Given;
+
+/* A:B, where an end that was left out is -1. */
+typedef struct {
+    gboolean given;
+    gint64 first, end;
+} Span;
+
+/* Without its option a number is NAN, a text NULL and a switch FALSE. It borrows from the Given. */
+typedef struct {
+    const Given *given;
+
+    const char *scan, *paths[ROLES], *angles;
+    double arc;
+    gboolean endpoint;
+
+    gboolean no_log, zingers;
+    const char *flat_average, *rings;
+    Span air;
+    double saturation, delta_beta, bin;
+    double pixel_size, distance, energy;
+
+    double axis, try_axis[3];
+    gboolean half_acquisition;
+    double source_distance, laminography, center_row;
+    gboolean counterclockwise;
+
+    Span rows;
+    double region[4];
+    gboolean mask;
+    const char *method, *filter, *padding;
+
+    const char *output, *format;
+    double bits, range[2];
+} Options;
+
+enum { MOST_TRIALS = 200 };
+
+/* Of FROM:TO:STEP. */
+static inline double count_trials(const double trials[3])
+{
+    return floor((trials[1] - trials[0]) / trials[2] + 1e-6) + 1;
+}
+
+static inline double given_or(double number, double fallback)
+{
+    return isnan(number) ? fallback : number;
+}
+
+/* Refuses all that is wrong whatever the scan. The registry knows the choices of our filters. */
+gboolean options_parse(const Given *given, BfRegistry *registry, Options *options, GError **error);
+/* As it was typed, for messages and the report; NULL if it was not. */
+const char *option_text(const Options *options, const char *name);
+/* Closes the span's open ends, and refuses one that is not within `count` of `what`. */
+gboolean option_fit_span(const Options *options, const char *name, Span *span, gint64 count, const char *what,
+                         GError **error);

@@ -1,0 +1,130 @@
+/* Every decision of a reconstruction, as a value. Its graph has ordinary filters, with each of them as a literal. */
+#pragma once
+
+#include "scan/scan.h"
+
+/* Some of the views, in the scan's order. */
+typedef struct {
+    gint64 count;
+    const double *angles; /* degrees */
+    gboolean listed;      /* else they are even steps, which the graph can say in fewer words */
+    double arc;           /* of those; NAN for the default */
+    gboolean endpoint;
+} Views;
+
+/* From raw frames to attenuation. All zeros is the plain correction of intensities. */
+typedef struct {
+    gboolean is_attenuation; /* already */
+    gboolean median, later_flats, zingers, count_saturated;
+    const char *saturation; /* the level as it was typed, or NULL */
+    Span air;
+    double delta_beta, energy, phase_distance; /* no phase retrieval if the first is 0 */
+    const char *rings;
+} Corrections;
+
+typedef struct {
+    gboolean is_parallel;      /* and square to the axis, so that each row gives a slice */
+    double source_to_detector; /* in pixels before binning; 0 unless it is a cone */
+    double tilt, center_row;   /* degrees, or NAN; and before binning */
+    gboolean counterclockwise;
+} Beam;
+
+/* The window that is made of a whole slice, which is `size` pixels a side. */
+typedef struct {
+    gint64 size, x, y, width, height;
+} Window;
+
+typedef struct {
+    const char *folder, *sink; /* one of them */
+    const char *format;
+    int bits;
+    double low, high; /* black and white, below 32 bits */
+} Output;
+
+typedef struct {
+    const Scan *scan;
+    const GArray *only_frames, *only_rows; /* probes read no more than these; see chain_read() */
+    Views views;
+    Corrections corrections;
+    gint64 bin;        /* columns and rows that are left over at the high end are dropped */
+    double voxel_size; /* metres, or 0 if it is not known */
+    Beam beam;
+
+    double axis; /* before binning */
+    gboolean half_acquisition, mask;
+    const char *method, *filter, *padding; /* NULL for the defaults */
+    gint64 first_row, end_row;             /* binned */
+    double region[4];
+    Window window;
+    Output output;
+} Recipe;
+
+/* recipe.c: decides all that needs no look at the data, and refuses options that do not suit the scan. */
+gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, GError **error);
+/* Sets the axis, and the window that follows from it. */
+gboolean recipe_set_axis(Recipe *recipe, double axis, GError **error);
+/* For probes: only flats, darks, logarithm and repair, at full resolution. */
+Recipe recipe_plain(const Recipe *recipe);
+
+static inline gint64 recipe_columns(const Recipe *recipe)
+{
+    return recipe->scan->columns / recipe->bin;
+}
+
+static inline gint64 recipe_slices(const Recipe *recipe)
+{
+    return recipe->scan->rows / recipe->bin;
+}
+
+/* A column or row after binning. */
+static inline double recipe_binned(const Recipe *recipe, double index)
+{
+    return (index + 0.5) / (double)recipe->bin - 0.5;
+}
+
+static inline const char *recipe_unit(const Recipe *recipe)
+{
+    return recipe->voxel_size > 0 ? "1/cm" : "1/pixel";
+}
+
+/* views.c */
+typedef struct {
+    double angle, index;
+} SortedView;
+
+/* The caller's, by ascending angle. A stage may count from 0 again within a half turn; those views come last. */
+SortedView *views_sorted(const Views *views);
+/* Degrees from the least angle to the greatest. */
+double views_range(const Views *views);
+/* Gives the last node the angles. */
+void set_angles(Chain *chain, const Views *views);
+
+/* correct.c: all corrections, rings too. Ends in binned projections of attenuation, all finite; in sinograms if
+ * the scan is given as those. */
+void add_attenuation(Chain *chain, const Recipe *recipe);
+/* The same, as sinograms. */
+void add_sinograms(Chain *chain, const Recipe *recipe);
+
+/* slices.c: where a run leaves pictures of the data as it passes. */
+typedef struct {
+    gint64 row, middle, step; /* the middle slice, as a binned row and among those chosen; pixels to a value */
+    float *sinogram, *slice;
+    float *cuts; /* for each slice, its middle row and then its middle column */
+} Taps;
+
+/* Continues a chain that ends in sinograms. */
+void add_backprojection(Chain *chain, const Recipe *recipe);
+/* All from the raw frames to the chosen slices. `taps` may be NULL. */
+void add_slices(Chain *chain, const Recipe *recipe, const Taps *taps);
+void add_slice_taps(Chain *chain, const Taps *taps);
+
+/* output.c */
+void add_output(Chain *chain, const Recipe *recipe);
+/* A file in the output folder. */
+char *output_path(const Output *output, const char *name);
+/* The same for `write`, which reads the % in `name` but not in the folder. */
+char *output_pattern(const Output *output, const char *name);
+gboolean output_save(const Output *output, const char *name, const void *bytes, gsize size, GError **error);
+
+/* range.c: sets black and white from sample slices, unless they are given or not needed. */
+gboolean recipe_choose_range(Session *session, Recipe *recipe, GError **error);

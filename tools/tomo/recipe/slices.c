@@ -1,0 +1,126 @@
+/* The second half of a reconstruction's graph: from attenuation to slices. Records of finished work have a digest
+ * of the graph, so nodes and properties keep their order. */
+#include "recipe.h"
+
+/* Of the window's centre, from the axis. */
+static double offset_right(const Window *window)
+{
+    return (double)(2 * window->x + window->width - window->size) / 2;
+}
+
+static double offset_up(const Window *window)
+{
+    return (double)(window->size - 2 * window->y - window->height) / 2;
+}
+
+static void set_scale(Chain *chain, const Recipe *recipe)
+{
+    if (recipe->voxel_size > 0)
+        chain_set_number(chain, "scale", 0.01 / recipe->voxel_size);
+}
+
+static void set_window(Chain *chain, const Recipe *recipe)
+{
+    const Window *window = &recipe->window;
+
+    if (isnan(recipe->region[0]) && !recipe->half_acquisition)
+        return;
+    chain_set_number(chain, "width", (double)window->width);
+    chain_set_number(chain, "height", (double)window->height);
+    chain_set_number(chain, "center-x", offset_right(window));
+    chain_set_number(chain, "center-y", offset_up(window));
+}
+
+static void add_mask(Chain *chain, const Recipe *recipe)
+{
+    if (!recipe->mask)
+        return;
+    chain_add(chain, "circular-mask", "mask");
+    chain_set_number(chain, "radius", (double)recipe->window.size / 2);
+    chain_set_number(chain, "offset-x", -offset_right(&recipe->window));
+    chain_set_number(chain, "offset-y", offset_up(&recipe->window));
+}
+
+/* Selected late, so that a slice is the same whichever others are asked for. */
+static void add_selection(Chain *chain, const Recipe *recipe)
+{
+    if (recipe->end_row - recipe->first_row == recipe_slices(recipe))
+        return;
+    chain_add(chain, "select", "rows");
+    chain_set_number(chain, "first", (double)recipe->first_row);
+    chain_set_number(chain, "number", (double)(recipe->end_row - recipe->first_row));
+}
+
+void add_backprojection(Chain *chain, const Recipe *recipe)
+{
+    const gint64 columns = recipe_columns(recipe);
+    const double axis = recipe_binned(recipe, recipe->axis);
+
+    if (recipe->half_acquisition) {
+        chain_add(chain, "half-acquisition", "blend");
+        chain_set_number(chain, "axis", axis);
+        set_angles(chain, &recipe->views);
+    }
+    /* The blend adds its columns at the near edge. */
+    const gboolean moves = recipe->half_acquisition && axis < (double)columns - 1 - axis;
+    chain_add(chain, "filtered-backproject", "reconstruct");
+    chain_set_number(chain, "axis", axis + (double)(moves ? lround(2 * ((double)columns - 0.5 - axis)) - columns : 0));
+    chain_set(chain, "method", recipe->method);
+    chain_set(chain, "filter", recipe->filter);
+    chain_set(chain, "padding", recipe->padding);
+    set_angles(chain, &recipe->views);
+    set_scale(chain, recipe);
+    set_window(chain, recipe);
+    add_mask(chain, recipe);
+}
+
+static void add_volume(Chain *chain, const Recipe *recipe)
+{
+    const Beam *beam = &recipe->beam;
+
+    chain_add(chain, "volume-backproject", "reconstruct");
+    chain_set(chain, "filter", recipe->filter);
+    chain_set(chain, "padding", recipe->padding);
+    if (!recipe->views.listed)
+        set_angles(chain, &recipe->views);
+    chain_set(chain, "counterclockwise", beam->counterclockwise ? "true" : NULL);
+    chain_set_given(chain, "tilt", beam->tilt);
+    chain_set_number(chain, "axis", recipe_binned(recipe, recipe->axis));
+    chain_set_number(chain, "center-row", recipe_binned(recipe, beam->center_row));
+    if (beam->source_to_detector > 0)
+        chain_set_number(chain, "source-to-detector", beam->source_to_detector / (double)recipe->bin);
+    set_scale(chain, recipe);
+    if (recipe->views.listed)
+        set_angles(chain, &recipe->views);
+    set_window(chain, recipe);
+}
+
+void add_slice_taps(Chain *chain, const Taps *taps)
+{
+    chain_add(chain, "preview", "slice-preview");
+    chain_set_number(chain, "frame", (double)taps->middle);
+    chain_set_number(chain, "step", (double)taps->step);
+    chain_set_pointer(chain, "frame-pointer", taps->slice);
+    chain_set_pointer(chain, "cuts-pointer", taps->cuts);
+}
+
+void add_slices(Chain *chain, const Recipe *recipe, const Taps *taps)
+{
+    if (recipe->beam.is_parallel) {
+        add_sinograms(chain, recipe);
+        if (taps) {
+            chain_add(chain, "preview", "sinogram-preview");
+            chain_set_number(chain, "frame", (double)taps->row);
+            chain_set_pointer(chain, "frame-pointer", taps->sinogram);
+        }
+        add_backprojection(chain, recipe);
+        add_selection(chain, recipe);
+    } else {
+        add_attenuation(chain, recipe);
+        add_volume(chain, recipe);
+        add_selection(chain, recipe);
+        add_mask(chain, recipe);
+    }
+    if (taps)
+        add_slice_taps(chain, taps);
+}

@@ -1,0 +1,30 @@
+/* What a reconstruction leaves beside its slices. */
+#pragma once
+
+#include "check/findings.h"
+#include "preview.h"
+
+#include <json-glib/json-glib.h>
+
+/* All that the report tells of. */
+typedef struct {
+    Session *session;
+    const Options *options;
+    const Findings *findings;
+    const Recipe *recipe;
+    const Preview *preview;
+    BfGraph *graph;
+    BfRun *run;
+    double finding_seconds, probing_seconds, running_seconds;
+} Outcome;
+
+void warn_of_counts(Session *session, BfRun *run);
+gboolean report_remove(const Output *output, GError **error);
+/* pipeline.json, report.html and, last, report.json. */
+gboolean report_write(const Outcome *outcome, GError **error);
+
+/* page.c: the text of report.html. */
+GString *report_page(const Outcome *outcome, JsonObject *report);
+
+/* trials.c: the middle slice about each axis of FROM:TO:STEP, to compare by eye. */
+gboolean try_axes(Session *session, const Recipe *recipe, const double axes[3], GError **error);

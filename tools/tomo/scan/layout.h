@@ -1,0 +1,50 @@
+/* The ways in which beamlines lay out a scan. Each fills in what the options leave open. */
+#pragma once
+
+#include "scan.h"
+
+#include <hdf5.h>
+
+typedef struct {
+    Session *session;
+    const Options *options;
+    Scan *scan;
+} Search;
+
+static inline gboolean is_given(const Search *search, Role role)
+{
+    return search->options->paths[role] || search->options->given->sources[role];
+}
+
+/* Whether the options leave it to the layout. The user's own flats are not mixed with the scan's. */
+static inline gboolean lacks(const Search *search, Role role)
+{
+    return !is_given(search, role) && !is_given(search, SINOGRAMS) && !(role == FLATS_AFTER && is_given(search, FLATS));
+}
+
+static inline gboolean lacks_angles(const Search *search)
+{
+    const Options *options = search->options;
+    return !options->angles && !options->given->angles && isnan(options->arc) && !options->endpoint;
+}
+
+/* layout-folder.c */
+gboolean find_in_folder(Search *search, const char *folder, GError **error);
+
+/* layout-hdf5.c: `entry` is a group to look in, or NULL. */
+gboolean find_in_file(Search *search, const char *path, const char *entry, GError **error);
+/* Takes the angles from a dataset of the file. */
+gboolean take_angles_at(Search *search, const char *path, const char *name, GError **error);
+
+typedef struct {
+    Search *search;
+    const char *path;
+    hid_t id;
+} ScanFile;
+
+/* Sets the path of a role that is lacking; `ranges` may be NULL. */
+void take_frames(const ScanFile *file, Role role, const char *name, const char *ranges);
+gboolean take_angles(const ScanFile *file, const char *name, GError **error);
+
+/* layout-nexus.c */
+gboolean find_in_nexus(const ScanFile *file, const char *entry, GError **error);

@@ -1,0 +1,186 @@
+/* Finds a scan's frames, and their sizes. */
+#include "angles.h"
+#include "common/angles.h"
+#include "layout.h"
+
+#include <math.h>
+
+void scan_clear(Scan *scan)
+{
+    for (Role role = 0; role < ROLES; role++) {
+        g_free(scan->frames[role].path);
+        g_free(scan->frames[role].ranges);
+    }
+    g_clear_pointer(&scan->angles, g_array_unref);
+    g_free(scan->angles_origin);
+}
+
+BfNode *chain_read(Chain *chain, const Frames *frames, const char *name, const GArray *indices, const GArray *rows)
+{
+    chain->last = NULL;
+    chain_add(chain, frames->filter ? frames->filter : "read", name);
+    chain_set(chain, "path", frames->path);
+    chain_set(chain, "image-ranges", frames->ranges);
+    if (frames->filter && indices)
+        chain_add(chain, "pick", NULL);
+    chain_set_array(chain, "indices", indices);
+    chain_set_array(chain, "rows", rows);
+    return chain->last;
+}
+
+/* Cuts FILE:NAME after FILE and returns NAME; NULL for any other path. */
+static const char *split_name(char *path)
+{
+    for (char *colon = strchr(path, ':'); colon && !g_file_test(path, G_FILE_TEST_EXISTS);
+         colon = strchr(colon + 1, ':')) {
+        *colon = 0;
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return colon + 1;
+        *colon = ':';
+    }
+    return NULL;
+}
+
+static gboolean find_layout(Search *search, const char *scan, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(scan, NULL);
+    const char *name = split_name(path);
+    g_autofree char *entry = name ? g_canonicalize_filename(name, "/") : NULL;
+
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return find_in_folder(search, path, error);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return find_in_file(search, path, entry, error);
+    return tomo_fail(error, BF_ERROR_INPUT, "%s: there is no such folder or file", scan);
+}
+
+/* Planning `read ! null` indexes the files, for all later runs too. It reads only headers, and opens no device. */
+static gboolean measure(Search *search, Role role, GError **error)
+{
+    Frames *frames = &search->scan->frames[role];
+    const char *name = role_names[role], *where = frames->filter ? "memory" : frames->path;
+
+    if (!where)
+        return TRUE;
+    Chain chain = chain_begin(search->session);
+    chain_read(&chain, frames, name, NULL, NULL);
+    chain_add(&chain, "null", NULL);
+    g_autoptr(BfGraph) graph = chain_finish(&chain, error);
+    g_autoptr(BfRun) run = graph ? session_new_run(search->session, graph) : NULL;
+    if (!run || !bf_run_plan(run, error))
+        return FALSE;
+
+    const BfFormat *format = bf_run_format(run, name);
+    frames->width = format->width;
+    frames->height = format->height;
+    frames->count = format->length;
+    frames->sample = format->sample;
+    session_note(search->session, "%s: %ld of %ld x %ld in %s%s%s", name, frames->count, frames->width, frames->height,
+                 where, frames->ranges ? ", images " : "", frames->ranges ? frames->ranges : "");
+    return format->depth == 1 ||
+           tomo_fail(error, BF_ERROR_INPUT, "%s: the %s are colour images, and must be grey", where, name);
+}
+
+static gboolean take_given_angles(Search *search, GError **error)
+{
+    g_autofree char *path = g_strdup(search->options->angles);
+    const char *name = path ? split_name(path) : NULL;
+    Scan *scan = search->scan;
+
+    if (search->options->given->angles) {
+        scan->angles = g_array_ref(search->options->given->angles);
+        scan->angles_origin = g_strdup("the list");
+    } else if (name) {
+        return take_angles_at(search, path, name, error);
+    } else if (path) {
+        scan->angles = angles_load(path, error);
+        scan->angles_origin = g_steal_pointer(&path);
+        return scan->angles != NULL;
+    }
+    return TRUE;
+}
+
+static gboolean check_angles(Search *search, GError **error)
+{
+    Scan *scan = search->scan;
+    const double arc = given_or(search->options->arc, 180);
+    gboolean turns = scan->views == 1;
+
+    if (!scan->angles) {
+        scan->angles = g_array_new(FALSE, FALSE, sizeof(double));
+        for (gint64 i = 0; i < scan->views; i++)
+            g_array_append_vals(scan->angles, &(double){even_angle(arc, i, scan->views, search->options->endpoint)}, 1);
+        session_note(search->session, "angles: even steps over %.10g degrees", arc);
+        return TRUE;
+    }
+    if (scan->angles->len != scan->views)
+        return tomo_fail(error, BF_ERROR_INPUT,
+                         "%s has %u angles, but there are %ld projections; give --angles or --arc", scan->angles_origin,
+                         scan->angles->len, scan->views);
+    const double *angles = &g_array_index(scan->angles, double, 0);
+    for (gint64 i = 0; i < scan->views; i++) {
+        if (!isfinite(angles[i]))
+            return tomo_fail(error, BF_ERROR_INPUT, "%s: angle %ld is not a number", scan->angles_origin, i + 1);
+        turns |= angles[i] != angles[0];
+    }
+    if (!turns)
+        return tomo_fail(error, BF_ERROR_INPUT, "%s: all angles are %g; give --angles or --arc", scan->angles_origin,
+                         angles[0]);
+    session_note(search->session, "angles: %g to %g degrees in %s", angles[0], angles[scan->views - 1],
+                 scan->angles_origin);
+    return TRUE;
+}
+
+static gboolean check_roles(const Search *search, GError **error)
+{
+    gboolean has[ROLES];
+
+    for (Role role = 0; role < ROLES; role++)
+        has[role] = search->scan->frames[role].path || search->scan->frames[role].filter;
+    if (has[SINOGRAMS])
+        return !(has[PROJECTIONS] || has[FLATS] || has[FLATS_AFTER] || has[DARKS]) ||
+               tomo_fail(error, BF_ERROR_PIPELINE, "--sinograms goes without --projections, --flats and --darks");
+    if (!has[PROJECTIONS])
+        return tomo_fail(error, BF_ERROR_PIPELINE, "found no projections; give %s--projections or --sinograms",
+                         search->options->scan ? "" : "a scan, ");
+    if (has[FLATS_AFTER] && !has[FLATS])
+        return tomo_fail(error, BF_ERROR_PIPELINE, "--flats-after goes with --flats");
+    return !has[DARKS] || has[FLATS] ||
+           tomo_fail(error, BF_ERROR_PIPELINE, "there are darks but no flats; give --flats");
+}
+
+gboolean scan_find(Session *session, const Options *options, Scan *scan, GError **error)
+{
+    Search *search = &(Search){session, options, scan};
+
+    for (Role role = 0; role < ROLES; role++) {
+        scan->frames[role].filter = options->given->sources[role];
+        if (options->paths[role] && !scan->frames[role].filter)
+            scan->frames[role].path = g_canonicalize_filename(options->paths[role], NULL);
+    }
+    if (!take_given_angles(search, error) || (options->scan && !find_layout(search, options->scan, error)) ||
+        !check_roles(search, error))
+        return FALSE;
+    for (Role role = 0; role < ROLES; role++) {
+        const Frames *frames = &scan->frames[role], *model = &scan->frames[PROJECTIONS];
+        if (!measure(search, role, error))
+            return FALSE;
+        if (model->count && frames->count && (frames->width != model->width || frames->height != model->height))
+            return tomo_fail(error, BF_ERROR_INPUT, "the %s are %ld x %ld, but the projections are %ld x %ld",
+                             role_names[role], frames->width, frames->height, model->width, model->height);
+    }
+    if (options->scan && scan->frames[PROJECTIONS].count && !scan->frames[DARKS].count)
+        session_note(search->session, "%s: none found", scan->frames[FLATS].count ? "darks" : "flats and darks");
+    if (scan->energy > 0)
+        session_note(search->session, "energy: %g keV", scan->energy);
+    if (scan->distance > 0)
+        session_note(search->session, "distance to the detector: %g m", scan->distance);
+    if (scan->pixel_size > 0)
+        session_note(search->session, "pixel size: %g m", scan->pixel_size);
+
+    const gboolean transposed = scan->frames[SINOGRAMS].count > 0;
+    scan->columns = transposed ? scan->frames[SINOGRAMS].width : scan->frames[PROJECTIONS].width;
+    scan->rows = transposed ? scan->frames[SINOGRAMS].count : scan->frames[PROJECTIONS].height;
+    scan->views = transposed ? scan->frames[SINOGRAMS].height : scan->frames[PROJECTIONS].count;
+    return check_angles(search, error);
+}

@@ -1,0 +1,38 @@
+/* The way to the application: notes, warnings, and running graphs. */
+#pragma once
+
+#include "beamflow-tomo.h"
+
+typedef struct {
+    BfRegistry *registry;
+    BfResources *resources;
+    BfMemo *memo; /* of the scan in hand */
+    int cancelled;
+
+    BfWarningFunc on_note, on_warning;
+    void *note_data, *warning_data;
+    BfTomoRunner runner, probe_runner;
+    void *runner_data, *probe_data;
+    BfTomoAgree agree;
+    void *agree_data;
+    GArray *warnings; /* BfWarning */
+} Session;
+
+void session_init(Session *session, BfRegistry *registry, BfResources *resources);
+void session_clear(Session *session);
+
+gboolean tomo_fail(GError **error, BfError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void session_note(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Tells the user now, and again in the report. The code is a constant that never changes. */
+void session_warn(Session *session, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* A run that knows the scan's index, and that bf_tomo_cancel() reaches. */
+BfRun *session_new_run(Session *session, BfGraph *graph);
+/* Runs a small graph whole, in parts of `part` frames unless that is 0. Takes over the graph, which may
+ * be NULL after an error. The caller's run, or NULL. */
+BfRun *session_probe(Session *session, BfGraph *graph, gint64 part, GError **error);
+/* Makes values that a probe found the same in all processes. */
+void session_agree(const Session *session, double *values, int count);
+
+/* A result, or NAN if there is none. */
+double result_of(BfRun *run, const char *node, const char *result);
