@@ -43,7 +43,12 @@ static gboolean decide(Work *work, GError **error)
     const double last = (double)work->scan.columns - 1;
     double axis = work->options.axis;
 
-    if ((isnan(axis) && !find_axis(work->session, recipe, &work->findings.axis, &axis, error)) ||
+    Findings *findings = &work->findings;
+
+    if (!read_bands(work->session, recipe, &findings->bands, error) ||
+        (isnan(axis) ? !find_axis(work->session, recipe, &findings->bands, &findings->axis, &axis, error)
+                     : recipe->beam.is_parallel &&
+                           !review_axis(work->session, recipe, &findings->bands, &findings->axis, error)) ||
         !recipe_set_axis(recipe, axis, error))
         return FALSE;
     if (views_range(&recipe->views) > 340 && fabs(axis - last / 2) > last / 4 && !recipe->half_acquisition)
@@ -82,11 +87,6 @@ static double seconds_since(gint64 *time)
 
 static gboolean finish(Work *work, Outcome *outcome, GError **error)
 {
-    float *sinogram = outcome->preview->sinogram.values;
-
-    if (!isnan(work->options.axis) && !isnan(sinogram[0]) &&
-        !review_axis(work->session, &work->recipe, sinogram, &work->findings.axis, error))
-        return FALSE;
     /* The previews change no slice, and their addresses mean nothing to another process. */
     g_autoptr(BfGraph) plain = outcome->graph = build(work, NULL, error);
     return plain && report_write(outcome, error);

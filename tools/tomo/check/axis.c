@@ -90,10 +90,10 @@ static gint64 search_projections(Chain *chain, const Recipe *recipe)
 static gboolean collect(Session *session, const Recipe *recipe, Chain *chain, gint64 bin, gint64 spacing,
                         AxisFinding *found, GError **error)
 {
-    const double factor = (double)bin, shift = (factor - 1) / 2;
+    const double factor = (double)bin, shift = (double)recipe->first_column + (factor - 1) / 2;
 
     found->bin = bin;
-    found->points = 2 * (recipe->scan->columns / bin) - 1;
+    found->points = 2 * (recipe->columns / bin) - 1;
     found->curve = g_new0(float, found->points);
     chain_add_memory_out(chain, found->curve, found->points);
     g_autoptr(BfRun) run = session_probe(session, chain_finish(chain, error), 0, error);
@@ -114,7 +114,7 @@ static gboolean collect(Session *session, const Recipe *recipe, Chain *chain, gi
 
 static gboolean is_sure(const Recipe *recipe, const AxisFinding *found, GError **error)
 {
-    const double range = views_range(&recipe->views), tolerance = MAX(1.5, (double)recipe->scan->columns / 500);
+    const double range = views_range(&recipe->views), tolerance = MAX(1.5, (double)recipe->columns / 500);
     const double apart = fabs(found->mirror - found->wedge);
 
     if (isnan(found->axis) && range < 160)
@@ -154,9 +154,10 @@ static void warn_of_finding(Session *session, const Recipe *recipe, const AxisFi
                      found->tilt, at_ends);
 }
 
-gboolean find_axis(Session *session, const Recipe *recipe, AxisFinding *found, double *axis, GError **error)
+gboolean find_axis(Session *session, const Recipe *recipe, const Bands *bands G_GNUC_UNUSED, AxisFinding *found,
+                   double *axis, GError **error)
 {
-    if (recipe->scan->columns < NARROWEST || recipe->views.count < 4)
+    if (recipe->columns < NARROWEST || recipe->views.count < 4)
         return tomo_fail(error, BF_ERROR_INPUT, "finding the axis takes %d columns and 4 views; give --axis COLUMN",
                          NARROWEST);
     Chain chain = chain_begin(session);
@@ -175,14 +176,15 @@ gboolean find_axis(Session *session, const Recipe *recipe, AxisFinding *found, d
     return TRUE;
 }
 
-gboolean review_axis(Session *session, const Recipe *recipe, float *sinogram, AxisFinding *found, GError **error)
+gboolean review_axis(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, GError **error)
 {
-    const gint64 bin = recipe->bin;
+    const gint64 bin = 1;
 
-    if (recipe->scan->columns / bin < NARROWEST || recipe->views.count < 4)
+    if (recipe->columns / bin < NARROWEST || recipe->views.count < 4)
         return TRUE;
     Chain chain = chain_begin(session);
-    chain_add_memory_in(&chain, sinogram, recipe->scan->columns / bin, recipe->views.count, 1);
+    chain_add_memory_in(&chain, bands->values + bands->count / 2 * bands->views * bands->columns, bands->columns,
+                        bands->views, 1);
     chain_add(&chain, "find-axis", "find-axis");
     set_angles(&chain, &recipe->views);
     /* The slices are stored, so only an interrupt may still fail the run. */

@@ -1,9 +1,9 @@
 /* The axis of rotation, from the data. */
 #pragma once
 
-#include "recipe/recipe.h"
+#include "bands.h"
 
-/* What find-axis says of the scan, in unbinned columns. NAN stands for what it does not say. */
+/* What find-axis says of the scan, in unbinned columns of the detector. NAN stands for what it does not say. */
 typedef struct {
     double axis, uncertainty, mirror, mirror_uncertainty, wedge, wedge_uncertainty, rival;
     double tilt, tilt_uncertainty; /* degrees; positive if the axis lies further right in later rows */
@@ -13,6 +13,7 @@ typedef struct {
 } AxisFinding;
 
 /* Sets `axis` to the one that all processes use. Free the curve even if it fails. */
-gboolean find_axis(Session *session, const Recipe *recipe, AxisFinding *found, double *axis, GError **error);
-/* For a given axis: gets the finding from one binned sinogram, and warns of what contradicts the recipe. */
-gboolean review_axis(Session *session, const Recipe *recipe, float *sinogram, AxisFinding *found, GError **error);
+gboolean find_axis(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, double *axis,
+                   GError **error);
+/* For a given axis: gets the finding from the bands, and warns of what contradicts the recipe. */
+gboolean review_axis(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, GError **error);

@@ -157,10 +157,7 @@ void add_sinograms(Chain *chain, const Recipe *recipe)
     add_steps(chain, recipe);
     if (scan_main_role(recipe->scan) == PROJECTIONS)
         chain_add(chain, "transpose-projections", "transpose");
-    if (recipe->corrections.rings) {
-        g_autofree char *filter = g_strconcat("destripe-", recipe->corrections.rings, NULL);
-        chain_add(chain, filter, "rings");
-    }
+    add_ring_removal(chain, recipe);
 }
 
 void add_attenuation(Chain *chain, const Recipe *recipe)

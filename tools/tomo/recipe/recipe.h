@@ -44,7 +44,8 @@ typedef struct {
 typedef struct {
     const Scan *scan;
     const GArray *only_frames, *only_rows; /* probes read no more than these; see chain_read() */
-    Views views;
+    Views views;                           /* those that are used; `only_frames` counts among them */
+    gint64 first_column, columns;          /* likewise, before binning */
     Corrections corrections;
     gint64 bin;        /* columns and rows that are left over at the high end are dropped */
     double voxel_size; /* metres, or 0 if it is not known */
@@ -68,7 +69,7 @@ Recipe recipe_plain(const Recipe *recipe);
 
 static inline gint64 recipe_columns(const Recipe *recipe)
 {
-    return recipe->scan->columns / recipe->bin;
+    return recipe->columns / recipe->bin;
 }
 
 static inline gint64 recipe_slices(const Recipe *recipe)
@@ -80,6 +81,12 @@ static inline gint64 recipe_slices(const Recipe *recipe)
 static inline double recipe_binned(const Recipe *recipe, double index)
 {
     return (index + 0.5) / (double)recipe->bin - 0.5;
+}
+
+/* The axis among the columns that are used, after binning. */
+static inline double recipe_own_axis(const Recipe *recipe)
+{
+    return recipe_binned(recipe, recipe->axis - (double)recipe->first_column);
 }
 
 static inline const char *recipe_unit(const Recipe *recipe)
@@ -104,6 +111,9 @@ void set_angles(Chain *chain, const Views *views);
 void add_attenuation(Chain *chain, const Recipe *recipe);
 /* The same, as sinograms. */
 void add_sinograms(Chain *chain, const Recipe *recipe);
+
+/* rings.c: continues a chain that ends in sinograms, if the recipe removes rings there. */
+void add_ring_removal(Chain *chain, const Recipe *recipe);
 
 /* slices.c: where a run leaves pictures of the data as it passes. */
 typedef struct {

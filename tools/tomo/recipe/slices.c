@@ -54,7 +54,7 @@ static void add_selection(Chain *chain, const Recipe *recipe)
 void add_backprojection(Chain *chain, const Recipe *recipe)
 {
     const gint64 columns = recipe_columns(recipe);
-    const double axis = recipe_binned(recipe, recipe->axis);
+    const double axis = recipe_own_axis(recipe);
 
     if (recipe->half_acquisition) {
         chain_add(chain, "half-acquisition", "blend");
@@ -85,7 +85,7 @@ static void add_volume(Chain *chain, const Recipe *recipe)
         set_angles(chain, &recipe->views);
     chain_set(chain, "counterclockwise", beam->counterclockwise ? "true" : NULL);
     chain_set_given(chain, "tilt", beam->tilt);
-    chain_set_number(chain, "axis", recipe_binned(recipe, recipe->axis));
+    chain_set_number(chain, "axis", recipe_own_axis(recipe));
     chain_set_number(chain, "center-row", recipe_binned(recipe, beam->center_row));
     if (beam->source_to_detector > 0)
         chain_set_number(chain, "source-to-detector", beam->source_to_detector / (double)recipe->bin);
