@@ -24,7 +24,8 @@ BF_API BfTomo *bf_tomo_new(BfRegistry *registry, BfResources *resources);
 BF_API void bf_tomo_free(BfTomo *tomo);
 
 /* Sets an option from text. A switch takes "true" or "false". Values are checked together, before a
- * reconstruction reads anything. Two unlike ones for the same reconstruction draw a warning, and the last counts. */
+ * reconstruction reads anything. Two unlike ones for the same reconstruction draw a warning, and the last counts.
+ * Only the option `set` adds to those before it. */
 BF_API gboolean bf_tomo_set(BfTomo *tomo, const char *option, const char *value, GError **error);
 
 /* Takes the `role` "projections", "flats", "flats-after", "darks" or "sinograms" from a source filter in the registry,

@@ -15,6 +15,8 @@ typedef enum {
     WHOLE,
     NUMBERS, /* as many as its argument has */
     SPAN,
+    LIST,    /* of indices and spans */
+    SETTING, /* these are kept apart, as there may be several */
 } Type;
 
 typedef struct {
@@ -34,11 +36,18 @@ static const Option table[] = {
      TEXT, .offset = AT(paths[PROJECTIONS])},
     {{"flats", "PATH", "The frames with beam and without sample"}, TEXT, .offset = AT(paths[FLATS])},
     {{"flats-after", "PATH", "Further flats, taken after the projections"}, TEXT, .offset = AT(paths[FLATS_AFTER])},
-    {{"darks", "PATH", "The frames without beam"}, TEXT, .offset = AT(paths[DARKS])},
+    {{"darks", "PATH", "The frames without beam, or their level as one number"}, TEXT, .offset = AT(paths[DARKS])},
     {{"sinograms", "PATH", "Sinograms of intensities, in place of projections"}, TEXT, .offset = AT(paths[SINOGRAMS])},
-    {{"angles", "FILE", "The views' angles in degrees, one a line, or FILE.h5:/dataset"}, TEXT, .offset = AT(angles)},
+    {{"angles", "FILE", "The views' angles in degrees: a list, a log or FILE.h5:/dataset"}, TEXT, .offset = AT(angles)},
     {{"arc", "DEGREES", "Range of evenly spaced views (default 180)"}, NUMBER, AT(arc), -1e6, 1e6, " degrees"},
     {{"endpoint", NULL, "The last view lies at the end of the arc, not one step short"}, SWITCH, .offset = AT(endpoint)},
+    {{"views", "A:B[:STEP]", "Only the views from A up to, not including, B"}, SPAN, .offset = AT(views)},
+    {{"skip-views", "LIST", "Leave out these views, such as 3,10:20"}, LIST, .offset = AT(skip_views)},
+    {{"columns", "A:B", "Only the detector columns from A up to, not including, B"}, SPAN, .offset = AT(columns)},
+
+    {{"auto", NULL, "Apply each correction that the check finds needed"}, SWITCH, .offset = AT(automatic)},
+    {{"strict", NULL, "Fail if there is any warning"}, SWITCH, .offset = AT(strict)},
+    {{"set", "NODE.PROPERTY=VALUE", "Change a property in the graph; may be repeated"}, SETTING, .offset = 0},
 
     {{"axis", "COLUMN|auto", "The axis of rotation; the centre of column 0 is 0 (default auto)"},
      NUMBER, .offset = AT(axis)},
@@ -150,12 +159,12 @@ static gboolean parse_numbers(const Option *option, const char *text, double *nu
 
 static gboolean parse_span(const Option *option, const char *text, Span *span, GError **error)
 {
-    g_auto(GStrv) ends = g_strsplit(text ? text : ":", ":", -1);
+    g_auto(GStrv) ends = g_strsplit(text ? text : ":", ":", strstr(option->public.argument, "STEP") ? 3 : 2);
 
-    *span = (Span){text != NULL, 0, -1};
-    return (g_strv_length(ends) == 2 &&
-            (!*ends[0] || g_ascii_string_to_signed(ends[0], 10, 0, G_MAXINT, &span->first, NULL)) &&
-            (!*ends[1] || g_ascii_string_to_signed(ends[1], 10, span->first + 1, G_MAXINT64, &span->end, NULL))) ||
+    *span = (Span){text != NULL, 0, -1, 1};
+    return (ends[1] && (!*ends[0] || g_ascii_string_to_signed(ends[0], 10, 0, G_MAXINT, &span->first, NULL)) &&
+            (!*ends[1] || g_ascii_string_to_signed(ends[1], 10, span->first + 1, G_MAXINT64, &span->end, NULL)) &&
+            (!ends[2] || g_ascii_string_to_signed(ends[2], 10, 1, G_MAXINT, &span->step, NULL))) ||
            refuse(option->public.name, text, error, "must be %s in whole numbers, with 0 <= A < B",
                   option->public.argument);
 }
@@ -167,6 +176,42 @@ gboolean option_fit_span(const Options *options, const char *name, Span *span, g
     return (span->first < span->end && span->end <= count) ||
            refuse(name, option_text(options, name), error, "must be A:B with 0 <= A < B <= %ld, the number of %s",
                   count, what);
+}
+
+gboolean option_mark_list(const char *text, gboolean *flags, gint64 count)
+{
+    g_auto(GStrv) items = g_strsplit(text, ",", -1);
+
+    for (char **item = items; *item; item++) {
+        g_auto(GStrv) ends = g_strsplit(g_strstrip(*item), ":", 2);
+        gint64 first, end = 0;
+        if (!ends[0] || !g_ascii_string_to_signed(ends[0], 10, 0, count - 1, &first, NULL) ||
+            (ends[1] && !g_ascii_string_to_signed(ends[1], 10, first + 1, count, &end, NULL)))
+            return FALSE;
+        for (gint64 i = first; flags && i < MAX(end, first + 1); i++)
+            flags[i] = TRUE;
+    }
+    return TRUE;
+}
+
+/* Node names may hold dots, property names never do. Without a graph it checks only the form. */
+gboolean option_apply_settings(const Given *given, BfGraph *graph, gboolean lenient, GError **error)
+{
+    for (guint i = 0; i < given->settings->len; i++) {
+        const char *setting = given->settings->pdata[i];
+        g_auto(GStrv) halves = g_strsplit(setting, "=", 2);
+        char *dot = halves[1] ? strrchr(halves[0], '.') : NULL;
+
+        if (!dot)
+            return refuse("set", setting, error, "must have the form NODE.PROPERTY=VALUE");
+        *dot = '\0';
+        BfNode *node = graph ? bf_graph_find(graph, halves[0], lenient ? NULL : error) : NULL;
+        if (node ? !bf_node_set(node, dot + 1, halves[1], error) : !lenient) {
+            g_prefix_error(error, "--set %s: ", setting);
+            return FALSE;
+        }
+    }
+    return TRUE;
 }
 
 static gboolean check_property(const char *name, const char *text, BfRegistry *registry, GError **error)
@@ -193,6 +238,12 @@ static gboolean parse(const Option *option, const char *text, BfRegistry *regist
         return parse_numbers(option, text, field, error);
     case SPAN:
         return parse_span(option, text, field, error);
+    case LIST:
+        *(const char **)field = text;
+        return !text || option_mark_list(text, NULL, G_MAXINT) ||
+               refuse(option->public.name, text, error, "must be whole numbers and ranges A:B, with commas between");
+    case SETTING:
+        return TRUE;
     default:
         *(const char **)field = text;
         if (text && option->type == CHOICE && !offers(option, text))
@@ -218,8 +269,8 @@ static const char *conflict_of(const Options *o)
         return "--center-row and --counterclockwise need --source-distance or --laminography";
     if ((cone || lamino) && o->method && !g_str_equal(o->method, "direct"))
         return "a cone beam or laminography has only --method direct";
-    if ((cone || lamino) && o->half_acquisition)
-        return "--half-acquisition needs a parallel beam";
+    if (lamino && o->half_acquisition)
+        return "--half-acquisition needs a parallel beam or a cone beam, not laminography";
     if (lamino && isnan(o->axis))
         return "give --axis COLUMN: in laminography opposite views are no mirror images, so it cannot be found";
     return NULL;
@@ -254,5 +305,5 @@ gboolean options_parse(const Given *given, BfRegistry *registry, Options *option
         if (!parse(&table[i], option_text(options, table[i].public.name), registry, (char *)options + table[i].offset,
                    error))
             return FALSE;
-    return check_values(options, error);
+    return check_values(options, error) && option_apply_settings(given, NULL, TRUE, error);
 }

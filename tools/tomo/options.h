@@ -15,12 +15,13 @@ typedef struct {
     char *sources[ROLES]; /* filters that stand in for files */
     char *sink;
     GArray *angles;
+    GPtrArray *settings; /* each --set */
 } Given;
 
-/* A:B, where an end that was left out is -1. */
+/* A:B or A:B:STEP, where an end that was left out is -1. */
 typedef struct {
     gboolean given;
-    gint64 first, end;
+    gint64 first, end, step;
 } Span;
 
 /* Without its option a number is NAN, a text NULL and a switch FALSE. It borrows from the Given. */
@@ -30,6 +31,9 @@ typedef struct {
     const char *scan, *paths[ROLES], *angles;
     double arc;
     gboolean endpoint;
+    Span views, columns;
+    const char *skip_views;
+    gboolean automatic, strict;
 
     gboolean no_log, zingers;
     const char *flat_average, *rings;
@@ -68,6 +72,10 @@ static inline double given_or(double number, double fallback)
 gboolean options_parse(const Given *given, BfRegistry *registry, Options *options, GError **error);
 /* As it was typed, for messages and the report; NULL if it was not. */
 const char *option_text(const Options *options, const char *name);
+/* Sets the flags, of `count`, that a list such as "3,10:20" names. FALSE if it is none, or reaches beyond them. */
+gboolean option_mark_list(const char *text, gboolean *flags, gint64 count);
+/* Applies each --set. With `lenient`, not those for nodes that the graph lacks. */
+gboolean option_apply_settings(const Given *given, BfGraph *graph, gboolean lenient, GError **error);
 /* Closes the span's open ends, and refuses one that is not within `count` of `what`. */
 gboolean option_fit_span(const Options *options, const char *name, Span *span, gint64 count, const char *what,
                          GError **error);

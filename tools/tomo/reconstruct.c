@@ -14,6 +14,7 @@ typedef struct {
 static void work_clear(Work *work)
 {
     findings_clear(&work->findings);
+    recipe_clear(&work->recipe);
     scan_clear(&work->scan);
     g_clear_pointer(&work->session->memo, bf_memo_unref);
 }
@@ -37,16 +38,39 @@ static gboolean begin(BfTomo *tomo, Work *work, GError **error)
            recipe_draft(&work->options, &work->scan, &work->recipe, error);
 }
 
+static BfGraph *build(const Work *work, const Preview *preview, gboolean lenient, GError **error)
+{
+    Chain chain = chain_begin(work->session);
+
+    add_slices(&chain, &work->recipe, preview ? &preview->taps : NULL);
+    add_output(&chain, &work->recipe);
+    if (!chain.error)
+        option_apply_settings(work->options.given, chain.graph, lenient, &chain.error);
+    return chain_finish(&chain, error);
+}
+
+/* A wrong --set shows before any frame is read, unless it names a node that the check may yet add. */
+static gboolean try_settings(const Work *work, GError **error)
+{
+    g_autoptr(BfGraph) graph = build(work, NULL, TRUE, error);
+    return graph != NULL;
+}
+
+static gboolean look(Work *work, GError **error)
+{
+    findings_init(&work->findings, &work->scan);
+    return try_settings(work, error) &&
+           check_frames(work->session, &work->options, &work->recipe, &work->findings, error);
+}
+
 static gboolean decide(Work *work, GError **error)
 {
     Recipe *recipe = &work->recipe;
+    Findings *findings = &work->findings;
     const double last = (double)work->scan.columns - 1;
     double axis = work->options.axis;
 
-    Findings *findings = &work->findings;
-
-    if (!read_bands(work->session, recipe, &findings->bands, error) ||
-        (isnan(axis) ? !find_axis(work->session, recipe, &findings->bands, &findings->axis, &axis, error)
+    if ((isnan(axis) ? !find_axis(work->session, recipe, &findings->bands, &findings->axis, &axis, error)
                      : recipe->beam.is_parallel &&
                            !review_axis(work->session, recipe, &findings->bands, &findings->axis, error)) ||
         !recipe_set_axis(recipe, axis, error))
@@ -55,16 +79,19 @@ static gboolean decide(Work *work, GError **error)
         session_warn(work->session, "half-acquisition",
                      "this is a full turn with the axis near an edge; if the sample reaches beyond that edge, its "
                      "values are wrong without --half-acquisition");
-    return recipe_choose_range(work->session, recipe, error);
+    return check_agreement(work->session, &work->options, recipe, findings, error) &&
+           recipe_choose_range(work->session, work->options.given, recipe, error);
 }
 
-static BfGraph *build(const Work *work, const Preview *preview, GError **error)
+static gboolean pass_strictly(const Work *work, BfRun *run, GError **error)
 {
-    Chain chain = chain_begin(work->session);
+    guint count = work->session->warnings->len;
 
-    add_slices(&chain, &work->recipe, preview ? &preview->taps : NULL);
-    add_output(&chain, &work->recipe);
-    return chain_finish(&chain, error);
+    for (int i = 0; run && bf_run_warning(run, i); i++)
+        count++;
+    return !work->options.strict || count == 0 ||
+           tomo_fail(error, BF_ERROR_INPUT, "--strict allows no warning, and there %s %u", count == 1 ? "is" : "are",
+                     count);
 }
 
 BfGraph *bf_tomo_graph(BfTomo *tomo, GError **error)
@@ -75,7 +102,9 @@ BfGraph *bf_tomo_graph(BfTomo *tomo, GError **error)
         tomo_fail(error, BF_ERROR_PIPELINE, "--try-axis runs a graph for each axis, so there is no one graph to give");
         return NULL;
     }
-    return begin(tomo, &work, error) && decide(&work, error) ? build(&work, NULL, error) : NULL;
+    return begin(tomo, &work, error) && look(&work, error) && decide(&work, error) && pass_strictly(&work, NULL, error)
+               ? build(&work, NULL, FALSE, error)
+               : NULL;
 }
 
 static double seconds_since(gint64 *time)
@@ -87,8 +116,12 @@ static double seconds_since(gint64 *time)
 
 static gboolean finish(Work *work, Outcome *outcome, GError **error)
 {
+    if (!complete_outcome(outcome, error))
+        return FALSE;
+    if (!outcome->preview)
+        return TRUE;
     /* The previews change no slice, and their addresses mean nothing to another process. */
-    g_autoptr(BfGraph) plain = outcome->graph = build(work, NULL, error);
+    g_autoptr(BfGraph) plain = outcome->graph = build(work, NULL, FALSE, error);
     return plain && report_write(outcome, error);
 }
 
@@ -103,15 +136,17 @@ gboolean bf_tomo_reconstruct(BfTomo *tomo, GError **error)
 
     if (!begin(tomo, &work, error))
         return FALSE;
-    if (!isnan(work.options.try_axis[0]))
-        return try_axes(session, &work.recipe, work.options.try_axis, error);
     outcome.finding_seconds = seconds_since(&time);
+    if (!look(&work, error))
+        return FALSE;
+    if (!isnan(work.options.try_axis[0]))
+        return try_axes(session, &work.recipe, work.options.try_axis, error) && pass_strictly(&work, NULL, error);
     if (!decide(&work, error))
         return FALSE;
     outcome.probing_seconds = seconds_since(&time);
 
     g_autoptr(Preview) preview = to_files ? preview_new(&work.recipe, error) : NULL;
-    g_autoptr(BfGraph) graph = preview || !to_files ? build(&work, preview, error) : NULL;
+    g_autoptr(BfGraph) graph = preview || !to_files ? build(&work, preview, FALSE, error) : NULL;
     g_autoptr(BfRun) run = graph ? session_new_run(session, graph) : NULL;
     if (!run || (to_files && !report_remove(&work.recipe.output, error)) ||
         !session->runner(run, session->runner_data, error))
@@ -119,8 +154,5 @@ gboolean bf_tomo_reconstruct(BfTomo *tomo, GError **error)
     outcome.running_seconds = seconds_since(&time);
     outcome.run = run;
     outcome.preview = preview;
-    if (!bf_run_is_complete(run))
-        return TRUE;
-    warn_of_counts(session, run);
-    return !to_files || finish(&work, &outcome, error);
+    return (!bf_run_is_complete(run) || finish(&work, &outcome, error)) && pass_strictly(&work, run, error);
 }

@@ -6,6 +6,7 @@ BfTomo *bf_tomo_new(BfRegistry *registry, BfResources *resources)
     BfTomo *tomo = g_new(BfTomo, 1);
 
     *tomo = (BfTomo){.given.texts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+                     .given.settings = g_ptr_array_new_with_free_func(g_free),
                      .fresh = g_hash_table_new(g_str_hash, g_str_equal),
                      .repeated = g_ptr_array_new_with_free_func(g_free)};
     session_init(&tomo->session, registry, resources);
@@ -19,6 +20,7 @@ void bf_tomo_free(BfTomo *tomo)
     for (Role role = 0; role < ROLES; role++)
         g_free(tomo->given.sources[role]);
     g_free(tomo->given.sink);
+    g_ptr_array_unref(tomo->given.settings);
     g_clear_pointer(&tomo->given.angles, g_array_unref);
     g_hash_table_unref(tomo->fresh);
     g_ptr_array_unref(tomo->repeated);
@@ -38,6 +40,10 @@ gboolean bf_tomo_set(BfTomo *tomo, const char *option, const char *value, GError
         return tomo_fail(error, BF_ERROR_PIPELINE, "--%s has an empty value", option);
     if (!known->argument && !g_str_equal(value, "true") && !g_str_equal(value, "false"))
         return tomo_fail(error, BF_ERROR_PIPELINE, "--%s is true or false, not '%s'", option, value);
+    if (g_str_equal(option, "set")) {
+        g_ptr_array_add(tomo->given.settings, g_strdup(value));
+        return TRUE;
+    }
     if (!g_hash_table_add(tomo->fresh, (char *)known->name) && !g_str_equal(before, value))
         g_ptr_array_add(tomo->repeated,
                         g_strdup_printf("--%s is given as both %s and %s, and the last counts; leave one out", option,

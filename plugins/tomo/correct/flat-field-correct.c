@@ -30,12 +30,29 @@ static void sinogram_needs(BfTask *task G_GNUC_UNUSED, int port, BfRegion *regio
     }
 }
 
+/* One reference serves all projections, and so does one for each. Any other number pairs off with the first of them. */
+static void check_references(BfTask *task)
+{
+    const gint64 projections = bf_input(task, 0)->length;
+
+    for (int port = 2; port > 0; port--) {
+        const gint64 count = bf_input(task, port)->length;
+        if (count > 1 && projections != BF_UNKNOWN && count != projections)
+            bf_warn_as(task, "references-not-averaged",
+                       "it gets %ld %s for %ld projections, and uses each once and then repeats the last; put "
+                       "`average` before its input %d",
+                       count, port == 2 ? "flats" : "darks", projections, port);
+    }
+}
+
 static void describe(BfTask *task)
 {
     BfFilter *self = bf_self(task);
 
-    if (!bf_int(task, "sinogram-input"))
+    if (!bf_int(task, "sinogram-input")) {
+        check_references(task);
         return;
+    }
     if (bf_input(task, 1)->width != bf_output(task)->width || bf_input(task, 2)->width != bf_output(task)->width)
         bf_require_same_size(task);
     self->kind = BF_FRAME;

@@ -1,26 +1,246 @@
-#include "bands.h"
+/* Reads a few thin bands of rows from every view, and corrects them. */
+#include "findings.h"
 
-gboolean read_bands(Session *session, const Recipe *recipe, Bands *bands, GError **error)
+enum { THICKEST = 4 };
+
+typedef struct {
+    const Recipe *recipe;
+    Bands *bands;
+    Look *looks;
+    gint64 first, end; /* the lit ones among the recipe's columns, on the detector */
+    float white;       /* without flats */
+    float *dark;       /* these have the bands' rows */
+    float *beams;      /* for each set of flats; NAN where a pixel is dead */
+    gint64 sets;
+} Reader;
+
+/* How much a row of the projection varies, in attenuation. */
+static double contrast_of(const Reader *reader, const Findings *findings, gint64 row)
 {
-    const gint64 rows = recipe->scan->rows, thickness = CLAMP(rows / MOST_BANDS, 1, 4);
-    Recipe plain = recipe_plain(recipe);
+    const float *view = findings->projection.values + row * findings->projection.width, *flat = findings->flat.values;
+    const gint64 length = reader->end - reader->first, blocks = MIN(length, BLOCKS),
+                 stride = MAX(length / blocks / 16, 1);
+    double least = INFINITY, most = -INFINITY;
 
-    *bands = (Bands){MIN(rows, MOST_BANDS), recipe->views.count, recipe->columns, .thickness = thickness};
-    bands->values = g_new(float, bands->count * bands->views * bands->columns);
-    for (gint64 i = 0; i < bands->count; i++) {
-        const gint64 first = (rows - thickness) * (2 * i + 1) / (2 * bands->count),
-                     size = bands->views * bands->columns;
-        Chain chain = chain_begin(session);
-        bands->rows[i] = (double)first + (double)(thickness - 1) / 2;
-        add_sinograms(&chain, &plain);
-        chain_add(&chain, "select", NULL);
-        chain_set_number(&chain, "first", (double)first);
-        chain_set_number(&chain, "number", (double)thickness);
-        chain_add(&chain, "average", NULL);
-        chain_add_memory_out(&chain, bands->values + i * size, size);
-        g_autoptr(BfRun) run = session_probe(session, chain_finish(&chain, error), 0, error);
-        if (!run)
-            return FALSE;
+    for (gint64 block = 0; block < blocks; block++) {
+        double seen = 0, beam = 0;
+        for (gint64 x = reader->first + block * length / blocks; x < reader->first + (block + 1) * length / blocks;
+             x += stride) {
+            const float own = flat ? flat[row * findings->flat.width + x] : 1;
+            seen += isfinite(view[x] + own) ? view[x] : 0;
+            beam += isfinite(view[x] + own) ? own : 0;
+        }
+        least = fmin(least, seen / beam);
+        most = fmax(most, seen / beam);
+    }
+    return reader->recipe->corrections.is_attenuation ? most - least : (most - least) / most;
+}
+
+/* Evenly over the lit rows that see the sample. Sinograms are too large to average. */
+static GArray *choose_rows(const Reader *reader, const Findings *findings)
+{
+    const Window *lit = &reader->recipe->lit;
+    const gboolean transposed = scan_main_role(reader->recipe->scan) == SINOGRAMS;
+    g_autoptr(GArray) contrasts = numbers_new(), seeing = numbers_new();
+    Bands *bands = reader->bands;
+    GArray *rows = numbers_new();
+
+    for (gint64 row = lit->y; row < lit->y + lit->height; row++)
+        numbers_add(contrasts, transposed ? 1 : contrast_of(reader, findings, row));
+    const double enough = numbers_quantile(contrasts, 0.98) / 4;
+    for (guint i = 0; i < contrasts->len; i++)
+        if (!(NUMBER_AT(contrasts, i) < enough) || !(enough > 0))
+            numbers_add(seeing, (double)(lit->y + i));
+    bands->thickness = transposed ? 1 : CLAMP(seeing->len / MOST_BANDS, 1, THICKEST);
+    g_autoptr(GArray) middles = spread_indices(0, seeing->len, MOST_BANDS);
+    for (gint64 i = 0, free = lit->y; i < middles->len; i++) {
+        const gint64 first = MAX((gint64)NUMBER_AT(seeing, (guint)NUMBER_AT(middles, i)) - bands->thickness / 2, free);
+        free = first + bands->thickness;
+        if (free > lit->y + lit->height)
+            break;
+        for (gint64 row = first; row < free; row++)
+            numbers_add(rows, (double)row);
+        bands->rows[bands->count++] = (double)(first + free - 1) / 2;
+    }
+    return rows;
+}
+
+/* Adds the means of the role's frames to `means`: all to the first, or each to that of its set. */
+static gboolean add_means(Session *session, const Recipe *recipe, Role role, const GArray *rows, float *means,
+                          GError **error)
+{
+    const Frames *frames = &recipe->scan->frames[role];
+    const GArray *kept = recipe->references.kept[role], *sets = role == FLATS ? recipe->references.sets : NULL;
+    const gint64 size = rows->len * frames->width, count = kept ? kept->len : frames->count;
+    g_autofree float *values = frames_load(session, frames, role_names[role], kept, rows, error);
+    g_autofree gint64 *members = g_new0(gint64, count);
+
+    for (gint64 i = 0; values && i < count; i++) {
+        const gint64 set = sets ? (gint64)NUMBER_AT(sets, i) : 0;
+        const float weight = 1 / (float)++members[set];
+        for (gint64 k = 0; k < size; k++)
+            means[set * size + k] += weight * (values[i * size + k] - means[set * size + k]);
+    }
+    return values != NULL;
+}
+
+static gboolean read_references(Session *session, Reader *reader, const GArray *rows, GError **error)
+{
+    const Recipe *recipe = reader->recipe;
+    const Scan *scan = recipe->scan;
+    const gint64 width = scan->columns, size = rows->len * width;
+
+    reader->sets = recipe->references.sets ? (gint64)numbers_quantile(recipe->references.sets, 1) + 1
+                                           : 1 + recipe->corrections.later_flats;
+    reader->dark = g_new0(float, size);
+    reader->beams = g_new0(float, size * reader->sets);
+    if ((scan->frames[DARKS].count && !add_means(session, recipe, DARKS, rows, reader->dark, error)) ||
+        (scan->frames[FLATS].count &&
+         !add_means(session, recipe, recipe->references.first, rows, reader->beams, error)) ||
+        (recipe->corrections.later_flats &&
+         !add_means(session, recipe, FLATS_AFTER, rows, reader->beams + size, error)))
+        return FALSE;
+    for (gint64 i = 0; i < size && !scan->frames[DARKS].count; i++)
+        reader->dark[i] = (float)scan->dark_level;
+    for (gint64 i = 0; i < size * reader->sets; i++)
+        reader->beams[i] = scan->frames[FLATS].count ? reader->beams[i] - reader->dark[i % size] : reader->white;
+    for (gint64 i = 0; i < size * reader->sets; i++) {
+        const float *row = reader->beams + i - i % width;
+        if (!(reader->beams[i] > 0.02F * fminf(row[MAX(i % width - 4, 0)], row[MIN(i % width + 4, width - 1)])) ||
+            reader->beams[i] <= 0)
+            reader->beams[i] = NAN;
     }
     return TRUE;
+}
+
+/* Interpolates what is not finite, and continues the ends. A row without any value is air. */
+static void repair(float *row, gint64 width)
+{
+    for (gint64 first = 0, end; first < width; first = end + 1) {
+        for (end = first; end < width && !isfinite(row[end]);)
+            end++;
+        const float left = first > 0     ? row[first - 1]
+                           : end < width ? row[end]
+                                         : 0,
+                    right = end < width ? row[end] : left;
+        for (gint64 x = first; x < end; x++)
+            row[x] = left + (right - left) * (float)(x - first + 1) / (float)(end - first + 1);
+    }
+}
+
+/* The ratio of sums, so that pixels count by their beam. Returns the samples that are not finite. */
+static gint64 correct_band(const Reader *reader, gint64 view, gint64 band, const float *raw, gint64 pitch, float *row)
+{
+    const Recipe *recipe = reader->recipe;
+    const References *references = &recipe->references;
+    const gint64 width = recipe->scan->columns, thickness = reader->bands->thickness,
+                 size = reader->bands->count * thickness * width;
+    const double place = references->places ? NUMBER_AT(references->places, view) : 0;
+    const float *from = reader->beams + (gint64)place * size,
+                *to = reader->beams + MIN((gint64)place + 1, reader->sets - 1) * size;
+    const float way = (float)(place - floor(place)),
+                factor = references->factors ? (float)NUMBER_AT(references->factors, view) : 1;
+    const float top = recipe->masked > 0 ? (float)recipe->masked : INFINITY;
+    gint64 invalid = 0;
+
+    for (gint64 x = reader->first; x < reader->end; x++) {
+        float seen = 0, beam = 0;
+        for (gint64 y = band * thickness; y < (band + 1) * thickness; y++) {
+            const gint64 i = y * width + x;
+            const float value = raw[y * pitch + x], own = from[i] + way * (to[i] - from[i]);
+            const gboolean good = value < top && isfinite(value - reader->dark[i] + own);
+            seen += good ? value - reader->dark[i] : 0;
+            beam += good ? own : 0;
+            invalid += !isfinite(value);
+        }
+        row[x - recipe->first_column] = factor * seen / beam;
+    }
+    return invalid;
+}
+
+/* `pitch` is the distance between the rows in `raw`. */
+static void take_view(const Reader *reader, gint64 index, const float *raw, gint64 pitch)
+{
+    const Recipe *recipe = reader->recipe;
+    const Bands *bands = reader->bands;
+    const gboolean is_attenuation = recipe->corrections.is_attenuation;
+    const gint64 first = reader->first - recipe->first_column, lit = reader->end - reader->first,
+                 blocks = MIN(lit, BLOCKS);
+    Look *look = &reader->looks[index];
+    float counts[BLOCKS] = {0};
+
+    for (gint64 band = 0; band < bands->count; band++) {
+        float *row = bands->values + (band * bands->views + index) * bands->columns;
+        for (gint64 x = 0; x < bands->columns; x++)
+            row[x] = NAN;
+        look->invalid += (float)correct_band(reader, recipe_view(recipe, index), band, raw, pitch, row) /
+                         (float)(lit * bands->count * bands->thickness);
+        for (gint64 block = 0; block < blocks; block++) {
+            for (gint64 x = first + block * lit / blocks; x < first + (block + 1) * lit / blocks; x++) {
+                const gboolean known = isfinite(row[x]);
+                look->transmission[block] += known ? row[x] : 0;
+                look->checksum += known ? row[x] * (double)(x + 1) : 0;
+                counts[block] += (float)known;
+                row[x] = is_attenuation ? row[x] : -logf(row[x]);
+            }
+        }
+        repair(row, bands->columns);
+    }
+    for (int block = 0; block < BLOCKS; block++)
+        look->transmission[block] /= counts[block];
+}
+
+static void take_projection(gint64 index, const float *values, void *reader)
+{
+    take_view(reader, index, values, ((Reader *)reader)->recipe->scan->columns);
+}
+
+static gboolean read_views(Session *session, Reader *reader, const GArray *rows, GError **error)
+{
+    const Recipe *recipe = reader->recipe;
+    const Role role = scan_main_role(recipe->scan);
+    const Frames *frames = &recipe->scan->frames[role];
+
+    if (role == PROJECTIONS)
+        return frames_visit(session, frames, role_names[role], recipe->views.kept, rows, take_projection, reader,
+                            error);
+    g_autofree float *sinograms = frames_load(session, frames, role_names[role], rows, recipe->views.kept, error);
+    for (gint64 i = 0; sinograms && i < recipe->views.count; i++)
+        take_view(reader, i, sinograms + i * frames->width, recipe->views.count * frames->width);
+    return sinograms != NULL;
+}
+
+Look *read_bands(Session *session, const Recipe *recipe, Findings *findings, GError **error)
+{
+    const gboolean is_attenuation = recipe->corrections.is_attenuation;
+    const gint64 end = recipe->first_column + recipe->columns;
+    g_autofree Look *looks = g_new0(Look, recipe->views.count);
+    Bands *bands = &findings->bands;
+    /* As normalize-air has it, data that is no brighter than 1.5 is transmission already. */
+    Reader reader = {recipe,
+                     bands,
+                     looks,
+                     MAX(recipe->first_column, recipe->lit.x),
+                     MIN(end, recipe->lit.x + recipe->lit.width),
+                     .white = findings->white > 1.5 && !is_attenuation ? (float)findings->white : 1};
+
+    if (reader.first >= reader.end) {
+        tomo_fail(error, BF_ERROR_PIPELINE,
+                  "the beam reaches only the columns %ld:%ld, and --columns chooses none of them", recipe->lit.x,
+                  recipe->lit.x + recipe->lit.width);
+        return NULL;
+    }
+    *bands = (Bands){.views = recipe->views.count, .columns = recipe->columns};
+    g_autoptr(GArray) rows = choose_rows(&reader, findings);
+    bands->values = g_try_new(float, bands->count * bands->views * bands->columns);
+    const gboolean ok = (bands->values || tomo_fail(error, BF_ERROR_MEMORY, "there is no host memory for %ld sinograms",
+                                                    bands->count)) &&
+                        read_references(session, &reader, rows, error) && read_views(session, &reader, rows, error);
+    g_free(reader.dark);
+    g_free(reader.beams);
+    /* Attenuation may come in any unit. */
+    for (gint64 i = 0; is_attenuation && i < recipe->views.count * BLOCKS; i++)
+        looks[i / BLOCKS].transmission[i % BLOCKS] =
+            expf(-looks[i / BLOCKS].transmission[i % BLOCKS] / fmaxf((float)findings->white / 2, 1));
+    return ok ? g_steal_pointer(&looks) : NULL;
 }

@@ -13,5 +13,3 @@ typedef struct {
     gint64 thickness;        /* rows in each */
     float *values;
 } Bands;
-
-gboolean read_bands(Session *session, const Recipe *recipe, Bands *bands, GError **error);

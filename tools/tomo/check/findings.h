@@ -1,16 +1,85 @@
-/* What a look at the data shows. */
+/* What a look at the data shows. All but the axis is found on the host alone, while the driver starts. */
 #pragma once
 
 #include "axis.h"
 
+/* Of a detector's width, in which brightness is followed from view to view. */
+enum { BLOCKS = 32 };
+
+/* How one view looks in the bands. */
 typedef struct {
+    float transmission[BLOCKS]; /* NAN where a block has no columns or no valid sample */
+    float invalid;              /* the share of its samples that are not finite */
+    double checksum;
+} Look;
+
+typedef struct {
+    gint64 width, height;
+    float *values; /* or NULL */
+} Picture;
+
+/* The columns beside the sample. */
+typedef struct {
+    gboolean left, right; /* whether there are any */
+    Span columns;
+    double level;   /* their attenuation, which should be 0 */
+    double flicker; /* its standard deviation from view to view, less noise */
+} Air;
+
+typedef struct {
+    const char *code;
+    char *option, *reason;
+    gboolean applied;
+} Advice;
+
+typedef struct {
+    GArray *skipped[ROLES]; /* the frames that are no measurement; views count as PROJECTIONS */
+    Picture projection, flat;
+    double white; /* without flats: the brightest value, or for attenuation the greatest */
     Bands bands;
+    GArray *brightness, *residual; /* for each view of the scan; NAN where it is not measured */
+    Air air;
+    double motion; /* RMS shift from view to view, in columns; NAN if it is not measured */
     AxisFinding axis;
+    GArray *advice;
 } Findings;
 
-static inline void findings_clear(Findings *findings)
+void findings_init(Findings *findings, const Scan *scan);
+void findings_clear(Findings *findings);
+
+/* check.c: looks at the frames, warns, and takes what is plainly no measurement out of the recipe. */
+gboolean check_frames(Session *session, const Options *options, Recipe *recipe, Findings *findings, GError **error);
+/* Once the recipe has its axis: compares the views with each other, and advises or applies corrections. */
+gboolean check_agreement(Session *session, const Options *options, Recipe *recipe, Findings *findings, GError **error);
+
+/* The steps of those two, in their order. */
+gboolean check_references(Session *session, Recipe *recipe, Findings *findings, GError **error);
+gboolean check_detector(Session *session, Recipe *recipe, Findings *findings, GError **error);
+/* Fills the bands. Returns the caller's look of each of the recipe's views, or NULL. */
+Look *read_bands(Session *session, const Recipe *recipe, Findings *findings, GError **error);
+void check_views(Session *session, Recipe *recipe, const Look *looks, Findings *findings);
+void check_coverage(Session *session, const Recipe *recipe);
+Air find_air(const Recipe *recipe, const Bands *bands);
+void check_residual(Session *session, const Recipe *recipe, Findings *findings);
+
+/* The greatest value of a sample type, or infinity for floats. */
+static inline float top_of(BfSample sample)
 {
-    g_free(findings->bands.values);
-    g_free(findings->axis.curve);
+    static const float tops[] = {
+        [BF_F32] = INFINITY,   [BF_U8] = G_MAXUINT8,          [BF_I8] = G_MAXINT8,         [BF_U16] = G_MAXUINT16,
+        [BF_I16] = G_MAXINT16, [BF_U32] = (float)G_MAXUINT32, [BF_I32] = (float)G_MAXINT32};
+    return tops[sample];
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
+
+/* The caller's list of at most `most` of `count` indices from `first` on, evenly spread. */
+static inline GArray *spread_indices(gint64 first, gint64 count, gint64 most)
+{
+    const gint64 taken = MIN(count, most);
+    GArray *indices = numbers_new();
+
+    for (gint64 i = 0; i < taken; i++) {
+        const gint64 index = first + count * (2 * i + 1) / (2 * taken);
+        numbers_add(indices, (double)index);
+    }
+    return indices;
+}

@@ -1,4 +1,5 @@
 /* Where the slices go, and in what form. */
+#include "common/names.h"
 #include "recipe.h"
 
 char *output_path(const Output *output, const char *name)
@@ -61,4 +62,22 @@ void add_output(Chain *chain, const Recipe *recipe)
         chain_set_number(chain, "minimum", output->low);
         chain_set_number(chain, "maximum", output->high);
     }
+}
+
+char *output_slices(const Recipe *recipe, gint64 *first)
+{
+    g_autofree char *folder = g_canonicalize_filename(recipe->output.folder, NULL);
+    char *path = g_build_filename(folder, "slice_[0-9]*.tif", NULL);
+    int code;
+    g_autoptr(GPtrArray) files = list_names(path, &code);
+
+    *first = 0;
+    if (g_strcmp0(recipe->output.format, "hdf5") == 0) {
+        g_free(path);
+        return g_build_filename(folder, "volume.h5:", "volume", NULL);
+    }
+    /* Other --rows may have filled the folder too. */
+    for (guint i = 0; i < files->len; i++)
+        *first += g_ascii_strtoll(strrchr(files->pdata[i], '_') + 1, NULL, 10) < recipe->first_row;
+    return path;
 }

@@ -3,15 +3,19 @@
 
 enum { PAIRS = 7 };
 
-/* The same slices whatever --rows says, so that separate runs share one grey scale. They come in pairs, as they are
- * made. */
+/* The same slices whatever --rows says, so that separate runs share one grey scale. They are lit, and come in pairs, as
+ * they are made. */
 static GArray *sample_slices(const Recipe *recipe)
 {
-    const gint64 slices = recipe_slices(recipe), pairs = (slices + 1) / 2, taken = MIN(pairs, PAIRS);
+    const Window *lit = &recipe->lit;
+    const gint64 top = recipe->flipped ? recipe->scan->rows - lit->y - lit->height : lit->y;
+    const gint64 slices = CLAMP((top + lit->height) / recipe->bin, 1, recipe_slices(recipe));
+    const gint64 first = MIN((top + 2 * recipe->bin - 1) / recipe->bin / 2 * 2, slices - 1);
+    const gint64 pairs = (slices - first + 1) / 2, taken = MIN(pairs, PAIRS);
     GArray *indices = g_array_new(FALSE, FALSE, sizeof(double));
 
     for (gint64 i = 0; i < 2 * taken; i++) {
-        const gint64 slice = 2 * (pairs * (i | 1) / (2 * taken)) + i % 2;
+        const gint64 slice = first + 2 * (pairs * (i | 1) / (2 * taken)) + i % 2;
         if (slice < slices)
             g_array_append_vals(indices, &(double){(double)slice}, 1);
     }
@@ -26,7 +30,8 @@ static GArray *own_rows(const Recipe *recipe, const GArray *slices)
     for (Role role = 0; role < ROLES; role++)
         if (recipe->scan->frames[role].filter)
             return NULL;
-    if (!recipe->beam.is_parallel || steps->zingers || steps->delta_beta > 0 || !recipe->scan->frames[FLATS].count)
+    if (!recipe->beam.is_parallel || steps->zingers || recipe->flipped || steps->delta_beta > 0 ||
+        !recipe->scan->frames[FLATS].count)
         return NULL;
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(double));
     for (gint64 i = 0; i < slices->len * recipe->bin; i++) {
@@ -37,9 +42,10 @@ static GArray *own_rows(const Recipe *recipe, const GArray *slices)
     return rows;
 }
 
-static gboolean sample_range(Session *session, const Recipe *recipe, double range[2], GError **error)
+static gboolean sample_range(Session *session, const Given *given, const Recipe *recipe, double range[2],
+                             GError **error)
 {
-    g_autoptr(GArray) slices = sample_slices(recipe), rows = own_rows(recipe, slices);
+    g_autoptr(GArray) slices = sample_slices(recipe), rows = given->settings->len ? NULL : own_rows(recipe, slices);
     Chain chain = chain_begin(session);
     Recipe sample = *recipe;
 
@@ -47,6 +53,8 @@ static gboolean sample_range(Session *session, const Recipe *recipe, double rang
     sample.end_row = recipe_slices(recipe);
     sample.only_rows = rows;
     add_slices(&chain, &sample, NULL);
+    if (!chain.error)
+        option_apply_settings(given, chain.graph, TRUE, &chain.error);
     if (!rows) {
         chain_add(&chain, "pick", NULL);
         chain_set_array(&chain, "indices", slices);
@@ -68,14 +76,14 @@ static gboolean sample_range(Session *session, const Recipe *recipe, double rang
            tomo_fail(error, BF_ERROR_INPUT, "the sample slices have no finite values; give --range");
 }
 
-gboolean recipe_choose_range(Session *session, Recipe *recipe, GError **error)
+gboolean recipe_choose_range(Session *session, const Given *given, Recipe *recipe, GError **error)
 {
     Output *output = &recipe->output;
     double range[] = {output->low, output->high};
 
     if (output->bits == 32)
         return TRUE;
-    if (isnan(output->low) && !sample_range(session, recipe, range, error))
+    if (isnan(output->low) && !sample_range(session, given, recipe, range, error))
         return FALSE;
     output->low = (float)range[0];
     output->high = (float)range[1];

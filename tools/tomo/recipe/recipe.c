@@ -9,7 +9,7 @@ static gboolean choose_beam(const Options *options, Recipe *recipe, double pixel
                           .source_to_detector = cone ? (options->source_distance + distance) / pixel : 0,
                           .tilt = options->laminography,
                           .center_row = given_or(options->center_row, (double)(scan->rows - 1) / 2),
-                          .counterclockwise = options->counterclockwise};
+                          .counterclockwise = options->counterclockwise != scan->flipped_across};
     if (recipe->beam.is_parallel)
         return TRUE;
     if (scan_main_role(scan) == SINOGRAMS)
@@ -28,24 +28,102 @@ static gboolean choose_beam(const Options *options, Recipe *recipe, double pixel
                      (double)scan->columns * pixel, options->source_distance + distance);
 }
 
+/* The scan's sample pixel, unless it only repeats the detector's or the user gives another. */
+static double own_sample_pixel(const Options *options, const Scan *scan)
+{
+    return isnan(options->pixel_size) && scan->sample_pixel != scan->detector_pixel ? scan->sample_pixel : 0;
+}
+
+/* A cone beam's image is a parallel beam's at a shorter distance, magnified. */
+static double phase_distance(const Options *options, const Scan *scan, double distance, double magnification)
+{
+    const double sample = own_sample_pixel(options, scan), recorded = 1 + distance / scan->source_distance;
+
+    if (isnan(options->distance) && scan->propagation_distance > 0)
+        return scan->propagation_distance;
+    /* Unlike pixels may also come from a lens behind the scintillator, which shortens no distance. */
+    if (isnan(options->source_distance) && sample > 0 && fabs(scan->detector_pixel / sample / recorded - 1) < 0.05)
+        return distance / recorded;
+    return distance / magnification;
+}
+
 static gboolean choose_geometry(const Options *options, Recipe *recipe, GError **error)
 {
     const Scan *scan = recipe->scan;
-    const double pixel = given_or(options->pixel_size, scan->pixel_size),
-                 distance = given_or(options->distance, scan->distance);
+    const double distance = given_or(options->distance, scan->distance), sample = own_sample_pixel(options, scan);
     const double magnification = isnan(options->source_distance) ? 1 : 1 + distance / options->source_distance;
+    const double pixel = sample > 0 ? sample * magnification : given_or(options->pixel_size, scan->detector_pixel);
     Corrections *corrections = &recipe->corrections;
 
     recipe->voxel_size = pixel * (double)recipe->bin / magnification;
     corrections->energy = given_or(options->energy, scan->energy);
-    /* A cone beam's image is a parallel beam's at a shorter distance, magnified. */
-    corrections->phase_distance = distance / magnification;
-    g_autofree char *missing = g_strconcat(corrections->energy > 0 ? "" : " --energy",
-                                           distance > 0 ? "" : " --distance", pixel > 0 ? "" : " --pixel-size", NULL);
+    corrections->phase_distance = phase_distance(options, scan, distance, magnification);
+    g_autofree char *missing =
+        g_strconcat(corrections->energy > 0 ? "" : " --energy", corrections->phase_distance > 0 ? "" : " --distance",
+                    pixel > 0 ? "" : " --pixel-size", NULL);
     if (corrections->delta_beta > 0 && *missing)
         return tomo_fail(error, BF_ERROR_PIPELINE, "--delta-beta needs values above 0 that the scan lacks; give%s",
                          missing);
     return choose_beam(options, recipe, pixel, distance, error);
+}
+
+GArray *recipe_keep(const Recipe *recipe, GArray *numbers)
+{
+    if (numbers)
+        g_ptr_array_add(recipe->arrays, numbers);
+    return numbers;
+}
+
+void recipe_clear(Recipe *recipe)
+{
+    g_clear_pointer(&recipe->arrays, g_ptr_array_unref);
+}
+
+void recipe_keep_views(Recipe *recipe, GArray *views)
+{
+    const Scan *scan = recipe->scan;
+    GArray *angles = recipe_keep(recipe, numbers_pick(scan->angles, recipe_keep(recipe, views)));
+
+    /* A mirrored view is the view from the other side. So the frames, and the axis among them, stay as they are. */
+    for (guint i = 0; scan->flipped_across && i < angles->len; i++)
+        NUMBER_AT(angles, i) += 180;
+    recipe->views.count = angles->len;
+    recipe->views.kept = angles->len < scan->views ? views : NULL;
+    recipe->views.angles = &NUMBER_AT(angles, 0);
+    if (scan->angles_origin || scan->flipped_across || recipe->views.kept)
+        recipe->views = (Views){angles->len, recipe->views.kept, recipe->views.angles, .listed = TRUE, .arc = NAN};
+}
+
+static gboolean choose_views(const Options *options, Recipe *recipe, GError **error)
+{
+    const gint64 count = recipe->scan->views;
+    g_autofree gboolean *skipped = g_new0(gboolean, count);
+    g_autoptr(GArray) views = numbers_new();
+    Span span = options->views;
+
+    if (!option_fit_span(options, "views", &span, count, "views", error))
+        return FALSE;
+    if (options->skip_views && !option_mark_list(options->skip_views, skipped, count))
+        return tomo_fail(error, BF_ERROR_PIPELINE, "--skip-views %s reaches beyond the views 0 to %ld",
+                         options->skip_views, count - 1);
+    for (gint64 view = span.first; view < span.end; view += span.step)
+        if (!skipped[view])
+            numbers_add(views, (double)view);
+    if (views->len == 0)
+        return tomo_fail(error, BF_ERROR_PIPELINE, "--skip-views %s leaves no view", options->skip_views);
+    recipe_keep_views(recipe, g_steal_pointer(&views));
+    return TRUE;
+}
+
+static gboolean choose_columns(const Options *options, Recipe *recipe, GError **error)
+{
+    Span span = options->columns;
+
+    if (!option_fit_span(options, "columns", &span, recipe->scan->columns, "columns", error))
+        return FALSE;
+    recipe->first_column = span.first;
+    recipe->columns = span.end - span.first;
+    return option_fit_span(options, "air", &recipe->corrections.air, recipe->scan->columns, "columns", error);
 }
 
 static gboolean choose_rows(const Options *options, Recipe *recipe, GError **error)
@@ -54,10 +132,10 @@ static gboolean choose_rows(const Options *options, Recipe *recipe, GError **err
     const gint64 bin = recipe->bin;
     Span rows = options->rows;
 
-    if (bin > MIN(scan->columns, scan->rows))
+    if (bin > MIN(recipe->columns, scan->rows))
         return tomo_fail(error, BF_ERROR_PIPELINE,
                          "--bin %ld must be a whole number from 1 to %ld for %ld x %ld pixels", bin,
-                         MIN(scan->columns, scan->rows), scan->columns, scan->rows);
+                         MIN(recipe->columns, scan->rows), recipe->columns, scan->rows);
     if (!option_fit_span(options, "rows", &rows, scan->rows, "rows", error))
         return FALSE;
     recipe->first_row = rows.first / bin;
@@ -67,11 +145,14 @@ static gboolean choose_rows(const Options *options, Recipe *recipe, GError **err
                      option_text(options, "rows"), bin);
 }
 
-static gboolean check_half_acquisition(const Recipe *recipe, GError **error)
+static gboolean choose_half_acquisition(const Options *options, Recipe *recipe, GError **error)
 {
     const double range = views_range(&recipe->views), step = range / (double)MAX(recipe->views.count - 1, 1);
+    const gboolean full_turn = range + MIN(3 * step, 30) >= 358;
 
-    return !recipe->half_acquisition || range + MIN(3 * step, 30) >= 358 ||
+    recipe->half_acquisition = options->half_acquisition ||
+                               (recipe->scan->half_acquisition && full_turn && !(fabs(options->laminography) > 0));
+    return !options->half_acquisition || full_turn ||
            tomo_fail(error, BF_ERROR_PIPELINE,
                      "--half-acquisition needs a full turn, but the views span %g degrees; give --arc 360 or --angles",
                      range);
@@ -79,18 +160,18 @@ static gboolean check_half_acquisition(const Recipe *recipe, GError **error)
 
 gboolean recipe_set_axis(Recipe *recipe, double axis, GError **error)
 {
-    const double last = (double)recipe->scan->columns - 1, columns = (double)recipe_columns(recipe);
-    const double binned = recipe_binned(recipe, axis), *region = recipe->region;
-    /* As the filter half-acquisition widens it. */
-    const gint64 size = lround(recipe->half_acquisition ? 2 * MAX(binned + 0.5, columns - 0.5 - binned) : columns);
+    const double first = (double)recipe->first_column, last = first + (double)recipe->columns - 1,
+                 *region = recipe->region;
 
-    if (axis < -0.5 || axis > last + 0.5)
-        return tomo_fail(error, BF_ERROR_PIPELINE, "--axis %g lies outside the detector's columns 0 to %g", axis, last);
+    if (axis < first - 0.5 || axis > last + 0.5)
+        return tomo_fail(error, BF_ERROR_PIPELINE, "--axis %g lies outside the detector's columns %g to %g", axis,
+                         first, last);
+    recipe->axis = axis;
+    const gint64 size = recipe_columns(recipe) + recipe_widening(recipe);
     if (region[0] + region[2] > (double)size || region[1] + region[3] > (double)size)
         return tomo_fail(error, BF_ERROR_PIPELINE,
                          "--region %g,%g,%g,%g must be X,Y,WIDTH,HEIGHT within the slice of %ld x %ld", region[0],
                          region[1], region[2], region[3], size, size);
-    recipe->axis = axis;
     recipe->window = isnan(region[0])
                          ? (Window){size, 0, 0, size, size}
                          : (Window){size, (gint64)region[0], (gint64)region[1], (gint64)region[2], (gint64)region[3]};
@@ -101,8 +182,11 @@ gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, 
 {
     *recipe = (Recipe){
         .scan = scan,
-        .views = {scan->views, &g_array_index(scan->angles, double, 0), scan->angles_origin != NULL, options->arc,
-                  options->endpoint},
+        .arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+        .views = {.arc = options->arc, .endpoint = options->endpoint},
+        .references.first = FLATS,
+        .lit = {.width = scan->columns, .height = scan->rows},
+        .flipped = scan->flipped_down,
         .corrections = {.is_attenuation = options->no_log,
                         .median =
                             options->flat_average ? g_str_equal(options->flat_average, "median") : options->zingers,
@@ -113,9 +197,7 @@ gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, 
                         .air = options->air,
                         .delta_beta = given_or(options->delta_beta, 0),
                         .rings = options->rings},
-        .columns = scan->columns,
         .bin = (gint64)given_or(options->bin, 1),
-        .half_acquisition = options->half_acquisition,
         .mask = options->mask,
         .method = options->method,
         .filter = options->filter,
@@ -127,11 +209,14 @@ gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, 
     if (options->try_axis[1] > (double)scan->columns - 1)
         return tomo_fail(error, BF_ERROR_PIPELINE, "--try-axis %s must be FROM:TO:STEP with 0 <= FROM <= TO <= %ld",
                          option_text(options, "try-axis"), scan->columns - 1);
+    if (!choose_views(options, recipe, error) || !choose_columns(options, recipe, error) ||
+        !choose_rows(options, recipe, error) || !choose_geometry(options, recipe, error) ||
+        !choose_half_acquisition(options, recipe, error))
+        return FALSE;
+    recipe_place_flats(recipe);
     /* Until the axis is found, the edge stands in for it, as that gives the largest slice. */
-    return choose_rows(options, recipe, error) &&
-           option_fit_span(options, "air", &recipe->corrections.air, scan->columns, "columns", error) &&
-           choose_geometry(options, recipe, error) && check_half_acquisition(recipe, error) &&
-           recipe_set_axis(recipe, isnan(options->try_axis[0]) ? given_or(options->axis, -0.5) : -0.5, error);
+    const double edge = (double)recipe->first_column - 0.5;
+    return recipe_set_axis(recipe, isnan(options->try_axis[0]) ? given_or(options->axis, edge) : edge, error);
 }
 
 Recipe recipe_plain(const Recipe *recipe)
@@ -140,5 +225,6 @@ Recipe recipe_plain(const Recipe *recipe)
 
     plain.corrections = (Corrections){.is_attenuation = recipe->corrections.is_attenuation};
     plain.bin = 1;
+    plain.flipped = FALSE;
     return plain;
 }

@@ -6,11 +6,21 @@
 /* Some of the views, in the scan's order. */
 typedef struct {
     gint64 count;
+    const GArray *kept;   /* their numbers in the scan; NULL for all */
     const double *angles; /* degrees */
     gboolean listed;      /* else they are even steps, which the graph can say in fewer words */
     double arc;           /* of those; NAN for the default */
     gboolean endpoint;
 } Views;
+
+/* The flats and darks that are used, and how. */
+typedef struct {
+    const GArray *kept[ROLES]; /* NULL for all */
+    Role first;                /* FLATS, unless only those after the scan are of use */
+    const GArray *sets;        /* for each kept flat its set, if there are sets between the views */
+    const GArray *places;      /* for each view of the scan, where it lies among several sets */
+    const GArray *factors;     /* for each view of the scan, on its transmission; NULL if all are 1 */
+} References;
 
 /* From raw frames to attenuation. All zeros is the plain correction of intensities. */
 typedef struct {
@@ -43,9 +53,14 @@ typedef struct {
 
 typedef struct {
     const Scan *scan;
+    GPtrArray *arrays;                     /* that it and its copies point to */
     const GArray *only_frames, *only_rows; /* probes read no more than these; see chain_read() */
     Views views;                           /* those that are used; `only_frames` counts among them */
     gint64 first_column, columns;          /* likewise, before binning */
+    References references;
+    Window lit;       /* the part of the detector that the beam reaches */
+    double masked;    /* the value of pixels that the detector has masked, or 0 */
+    gboolean flipped; /* top to bottom */
     Corrections corrections;
     gint64 bin;        /* columns and rows that are left over at the high end are dropped */
     double voxel_size; /* metres, or 0 if it is not known */
@@ -62,6 +77,13 @@ typedef struct {
 
 /* recipe.c: decides all that needs no look at the data, and refuses options that do not suit the scan. */
 gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, GError **error);
+void recipe_clear(Recipe *recipe);
+/* Returns `numbers`, which now live as long as the draft. */
+GArray *recipe_keep(const Recipe *recipe, GArray *numbers);
+/* Takes over the list of the scan's views, which may be NULL for all. */
+void recipe_keep_views(Recipe *recipe, GArray *views);
+/* references.c: decides how the kept flats serve the views. */
+void recipe_place_flats(Recipe *recipe);
 /* Sets the axis, and the window that follows from it. */
 gboolean recipe_set_axis(Recipe *recipe, double axis, GError **error);
 /* For probes: only flats, darks, logarithm and repair, at full resolution. */
@@ -89,6 +111,25 @@ static inline double recipe_own_axis(const Recipe *recipe)
     return recipe_binned(recipe, recipe->axis - (double)recipe->first_column);
 }
 
+/* The binned columns that half acquisition adds at the near edge. */
+static inline gint64 recipe_widening(const Recipe *recipe)
+{
+    const double axis = recipe_own_axis(recipe), columns = (double)recipe_columns(recipe);
+    return recipe->half_acquisition ? lround(2 * MAX(axis + 0.5, columns - 0.5 - axis)) - recipe_columns(recipe) : 0;
+}
+
+/* Those of them that come before column 0. */
+static inline gint64 recipe_widening_left(const Recipe *recipe)
+{
+    return 2 * recipe_own_axis(recipe) < (double)recipe_columns(recipe) - 1 ? recipe_widening(recipe) : 0;
+}
+
+/* The number in the scan of one of the recipe's views. */
+static inline gint64 recipe_view(const Recipe *recipe, gint64 index)
+{
+    return recipe->views.kept ? (gint64)NUMBER_AT(recipe->views.kept, index) : index;
+}
+
 static inline const char *recipe_unit(const Recipe *recipe)
 {
     return recipe->voxel_size > 0 ? "1/cm" : "1/pixel";
@@ -109,7 +150,9 @@ void set_angles(Chain *chain, const Views *views);
 /* correct.c: all corrections, rings too. Ends in binned projections of attenuation, all finite; in sinograms if
  * the scan is given as those. */
 void add_attenuation(Chain *chain, const Recipe *recipe);
-/* The same, as sinograms. */
+/* For a cone beam with a shifted detector: fades the rays that are measured twice, and widens the projections. */
+void add_half_fan(Chain *chain, const Recipe *recipe);
+/* add_attenuation(), as sinograms. */
 void add_sinograms(Chain *chain, const Recipe *recipe);
 
 /* rings.c: continues a chain that ends in sinograms, if the recipe removes rings there. */
@@ -126,10 +169,14 @@ typedef struct {
 void add_backprojection(Chain *chain, const Recipe *recipe);
 /* All from the raw frames to the chosen slices. `taps` may be NULL. */
 void add_slices(Chain *chain, const Recipe *recipe, const Taps *taps);
+/* Just the frames that those slices are made of, corrected but with their rings. */
+void add_counted_frames(Chain *chain, const Recipe *recipe, const Taps *taps);
 void add_slice_taps(Chain *chain, const Taps *taps);
 
 /* output.c */
 void add_output(Chain *chain, const Recipe *recipe);
+/* The path by which `read` gives the slices, and in `first` the index there of the first. */
+char *output_slices(const Recipe *recipe, gint64 *first);
 /* A file in the output folder. */
 char *output_path(const Output *output, const char *name);
 /* The same for `write`, which reads the % in `name` but not in the folder. */
@@ -137,4 +184,4 @@ char *output_pattern(const Output *output, const char *name);
 gboolean output_save(const Output *output, const char *name, const void *bytes, gsize size, GError **error);
 
 /* range.c: sets black and white from sample slices, unless they are given or not needed. */
-gboolean recipe_choose_range(Session *session, Recipe *recipe, GError **error);
+gboolean recipe_choose_range(Session *session, const Given *given, Recipe *recipe, GError **error);

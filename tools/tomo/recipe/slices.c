@@ -53,7 +53,6 @@ static void add_selection(Chain *chain, const Recipe *recipe)
 
 void add_backprojection(Chain *chain, const Recipe *recipe)
 {
-    const gint64 columns = recipe_columns(recipe);
     const double axis = recipe_own_axis(recipe);
 
     if (recipe->half_acquisition) {
@@ -61,10 +60,8 @@ void add_backprojection(Chain *chain, const Recipe *recipe)
         chain_set_number(chain, "axis", axis);
         set_angles(chain, &recipe->views);
     }
-    /* The blend adds its columns at the near edge. */
-    const gboolean moves = recipe->half_acquisition && axis < (double)columns - 1 - axis;
     chain_add(chain, "filtered-backproject", "reconstruct");
-    chain_set_number(chain, "axis", axis + (double)(moves ? lround(2 * ((double)columns - 0.5 - axis)) - columns : 0));
+    chain_set_number(chain, "axis", axis + (double)recipe_widening_left(recipe));
     chain_set(chain, "method", recipe->method);
     chain_set(chain, "filter", recipe->filter);
     chain_set(chain, "padding", recipe->padding);
@@ -85,7 +82,7 @@ static void add_volume(Chain *chain, const Recipe *recipe)
         set_angles(chain, &recipe->views);
     chain_set(chain, "counterclockwise", beam->counterclockwise ? "true" : NULL);
     chain_set_given(chain, "tilt", beam->tilt);
-    chain_set_number(chain, "axis", recipe_own_axis(recipe));
+    chain_set_number(chain, "axis", recipe_own_axis(recipe) + (double)recipe_widening_left(recipe));
     chain_set_number(chain, "center-row", recipe_binned(recipe, beam->center_row));
     if (beam->source_to_detector > 0)
         chain_set_number(chain, "source-to-detector", beam->source_to_detector / (double)recipe->bin);
@@ -117,10 +114,30 @@ void add_slices(Chain *chain, const Recipe *recipe, const Taps *taps)
         add_selection(chain, recipe);
     } else {
         add_attenuation(chain, recipe);
+        add_half_fan(chain, recipe);
         add_volume(chain, recipe);
         add_selection(chain, recipe);
         add_mask(chain, recipe);
     }
     if (taps)
         add_slice_taps(chain, taps);
+}
+
+void add_counted_frames(Chain *chain, const Recipe *recipe, const Taps *taps)
+{
+    Recipe counted = *recipe;
+
+    counted.corrections.rings = NULL;
+    if (!recipe->beam.is_parallel) {
+        add_attenuation(chain, &counted);
+        return;
+    }
+    add_sinograms(chain, &counted);
+    chain_add(chain, "preview", "sinogram-preview");
+    chain_set_number(chain, "frame", (double)taps->row);
+    chain_set_pointer(chain, "frame-pointer", taps->sinogram);
+    /* Slices are made in pairs. */
+    counted.first_row -= counted.first_row % 2;
+    counted.end_row = MIN(counted.end_row + counted.end_row % 2, recipe_slices(recipe));
+    add_selection(chain, &counted);
 }

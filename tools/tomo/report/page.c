@@ -7,7 +7,7 @@
 static const char HEAD[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<title>Beamflow reconstruction</title>\n<style>\n"
+    "<style>\n"
     "body { font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: #fff; max-width: 76em;"
     " margin: 1.5em auto; padding: 0 1em }\n"
     "h2 { border-bottom: 1px solid #d0d7de; font-size: 1.2em; margin-top: 1.6em }\n"
@@ -19,7 +19,10 @@ static const char HEAD[] =
     "li::first-letter, th::first-letter { text-transform: uppercase } ul { list-style: none; padding: 0 }\n"
     "th { text-align: left; vertical-align: top; padding-right: 1.5em; white-space: nowrap }\n"
     "td, li { overflow-wrap: anywhere }\n"
-    "</style>\n<h1>Reconstruction</h1>\n";
+    ".sound, .doubtful { font-size: 1.2em; padding: .5em .8em; background: #dafbe1 } .doubtful { background: #ffebe9 "
+    "}\n"
+    "li.advice { background: #ddf4ff; border-color: #0969da }\n"
+    "</style>\n";
 
 enum { PLOT = 400, MARGIN = 30, BINS = 113 };
 
@@ -33,16 +36,30 @@ G_GNUC_PRINTF(2, 3) static void add(GString *page, const char *format, ...)
     g_string_append(page, text);
 }
 
-static void add_warnings(GString *page, JsonArray *warnings)
+static void add_verdict(GString *page, const Outcome *outcome, JsonObject *report)
 {
-    add(page, "<h2>Warnings</h2>\n");
-    if (json_array_get_length(warnings) == 0) {
-        add(page, "<p>None.</p>\n");
-        return;
+    JsonArray *warnings = json_object_get_array_member(report, "warnings"),
+              *codes = json_object_get_array_member(report, "warning_codes");
+    const char *scan = json_object_get_string_member(report, "scan");
+    const guint count = json_array_get_length(warnings);
+    g_autofree char *name = g_path_get_basename(scan);
+
+    add(page, "<title>%s: Beamflow</title>\n<h1>%s</h1>\n<p><code>%s</code>, reconstructed on %.10s at %.5s.</p>\n",
+        name, name, scan, json_object_get_string_member(report, "date"),
+        json_object_get_string_member(report, "date") + strlen("2000-01-01T"));
+    if (count == 0)
+        add(page, "<p class=\"sound\"><strong>Sound.</strong> The check found nothing wrong.</p>\n<ul>\n");
+    else
+        add(page, "<p class=\"doubtful\"><strong>Doubtful.</strong> Read %s before you use this volume.</p>\n<ul>\n",
+            count == 1 ? "this warning" : "these warnings");
+    for (guint i = 0; i < count; i++)
+        add(page, "<li>%s. <code>%s</code></li>\n", json_array_get_string_element(warnings, i),
+            json_array_get_string_element(codes, i));
+    for (guint i = 0; i < outcome->findings->advice->len; i++) {
+        const Advice *advice = &g_array_index(outcome->findings->advice, Advice, i);
+        add(page, "<li class=\"advice\">%s <code>%s</code>, because %s.</li>\n", advice->applied ? "Applied" : "Try",
+            advice->option, advice->reason);
     }
-    add(page, "<ul>\n");
-    for (guint i = 0; i < json_array_get_length(warnings); i++)
-        add(page, "<li>%s.</li>\n", json_array_get_string_element(warnings, i));
     add(page, "</ul>\n");
 }
 
@@ -72,30 +89,33 @@ static void add_cut(GString *page, const Preview *preview, gint64 left, gint64 w
     g_free(cut.values);
 }
 
-static Contrast volume_contrast(const Preview *preview, double outliers)
+static Contrast volume_range(const Preview *preview)
 {
-    const Contrast a = image_contrast(&preview->cuts, outliers);
-    const Contrast b = isnan(preview->slice.values[0]) ? a : image_contrast(&preview->slice, outliers);
+    const Contrast a = image_contrast(&preview->cuts, 0), b = image_contrast(&preview->slice, 0);
     return (Contrast){MIN(a.low, b.low), MAX(a.high, b.high)};
+}
+
+/* Small dense things may be white, so that the bulk of the sample shows. */
+static Contrast bulk_contrast(const Image *image)
+{
+    const Contrast all = image_contrast(image, 0.003), bulk = image_contrast(image, 0.08);
+    const double room = bulk.high - bulk.low;
+
+    return (Contrast){MAX(all.low, bulk.low - room / 2), MIN(all.high, bulk.high + room)};
 }
 
 static void add_volume_pictures(GString *page, const Recipe *recipe, const Preview *preview)
 {
-    const Contrast contrast = volume_contrast(preview, 0.003);
+    const Contrast contrast = bulk_contrast(&preview->slice), of_cuts = bulk_contrast(&preview->cuts);
     const Image *slice = &preview->slice;
-    gboolean gaps = FALSE;
 
     add(page, "<h2>Volume</h2>\n<section>\n");
     add_picture(page, slice, contrast, (double)slice->width / (double)slice->height, "Middle slice");
     add(page, ", number %ld. Black is %.3g and white %.3g, in %s.</figcaption></figure>\n", preview->taps.row,
         contrast.low, contrast.high, recipe_unit(recipe));
-    add_cut(page, preview, 0, slice->width, contrast, "Cut along the slices' middle row");
-    add_cut(page, preview, slice->width, slice->height, contrast, "Cut along the slices' middle column");
+    add_cut(page, preview, 0, slice->width, of_cuts, "Cut along the slices' middle row");
+    add_cut(page, preview, slice->width, slice->height, of_cuts, "Cut along the slices' middle column");
     add(page, "</section>\n");
-    for (gint64 y = 0; y < preview->cuts.height; y++)
-        gaps |= isnan(preview->cuts.values[y * preview->cuts.width]);
-    if (gaps)
-        add(page, "<p>Slices that another process or an earlier run made are black here.</p>\n");
 }
 
 /* Opens a figure with a line through evenly spaced values, and a mark at `marked` unless that is NAN. */
@@ -105,29 +125,30 @@ static void add_plot(GString *page, const float *values, gint64 count, Contrast 
     float least = 0, most = 1e-30F;
 
     for (gint64 i = 0; i < count; i++) {
-        least = MIN(least, values[i]);
-        most = MAX(most, values[i]);
+        least = fminf(least, values[i]);
+        most = fmaxf(most, values[i]);
     }
     add(page, "<figure><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s\">\n", PLOT, PLOT, name);
     for (int i = 0; i <= 4; i++)
         g_string_append_printf(
             page,
             "<path d=\"M%g %dv%g\" stroke=\"#d0d7de\"/><text x=\"%g\" y=\"%d\" text-anchor=\"middle\">%.*g</text>\n",
-            MARGIN + side * i / 4, MARGIN, side, MARGIN + side * i / 4, PLOT - 10, isnan(marked) ? 2 : 5,
-            range.low + (range.high - range.low) * i / 4);
+            MARGIN + side * i / 4, MARGIN, side, MARGIN + side * i / 4, PLOT - 10,
+            range.high - range.low < 20 && isnan(marked) ? 2 : 5, range.low + (range.high - range.low) * i / 4);
     if (!isnan(marked))
         add(page, "<path d=\"M%.1f %dv%g\" stroke=\"#cf222e\" stroke-dasharray=\"4\"/>\n",
             MARGIN + side * (marked - range.low) / (range.high - range.low), MARGIN / 2, side + MARGIN / 2.0);
     add(page, "<polyline fill=\"none\" stroke=\"#0969da\" stroke-width=\"1.5\" stroke-linejoin=\"round\" points=\"");
     for (gint64 i = 0; i < count; i++)
-        g_string_append_printf(page, "%.1f,%.1f ", MARGIN + side * (double)i / (double)(count - 1),
-                               MARGIN + side * (most - values[i]) / (most - least));
+        if (!isnan(values[i]))
+            g_string_append_printf(page, "%.1f,%.1f ", MARGIN + side * (double)i / (double)MAX(count - 1, 1),
+                                   MARGIN + side * (most - values[i]) / (most - least));
     add(page, "\"/></svg>\n<figcaption>%s", name);
 }
 
 static void add_histogram(GString *page, const Recipe *recipe, const Preview *preview)
 {
-    const Contrast range = volume_contrast(preview, 0);
+    const Contrast range = volume_range(preview);
     const Image *images[] = {&preview->slice, &preview->cuts};
     float counts[BINS] = {0};
 
@@ -144,6 +165,29 @@ static void add_histogram(GString *page, const Recipe *recipe, const Preview *pr
         recipe_unit(recipe));
 }
 
+static void add_frame(GString *page, const Picture *picture, const char *name)
+{
+    const Image image = {picture->width, picture->height, picture->values};
+
+    if (!picture->values)
+        return;
+    const Contrast contrast = image_contrast(&image, 0.003);
+    add_picture(page, &image, contrast, fmin((double)image.width / (double)image.height, 4), name);
+    add(page, ", less the dark. Black is %.4g and white %.4g.</figcaption></figure>\n", contrast.low, contrast.high);
+}
+
+static void add_curve(GString *page, const GArray *numbers, const char *name, const char *meaning)
+{
+    g_autofree float *values = g_new(float, numbers->len);
+
+    if (isnan(numbers_quantile(numbers, 1)))
+        return;
+    for (guint i = 0; i < numbers->len; i++)
+        values[i] = (float)NUMBER_AT(numbers, i);
+    add_plot(page, values, numbers->len, (Contrast){0, numbers->len - 1}, NAN, name);
+    add(page, " against the view, up to %.2g: %s.</figcaption></figure>\n", numbers_quantile(numbers, 1), meaning);
+}
+
 static void add_checks(GString *page, const Outcome *outcome)
 {
     const Recipe *recipe = outcome->recipe;
@@ -151,11 +195,16 @@ static void add_checks(GString *page, const Outcome *outcome)
     const AxisFinding *found = &outcome->findings->axis;
 
     add(page, "<h2>Checks</h2>\n<section>\n");
+    if (scan_main_role(recipe->scan) == PROJECTIONS)
+        add_frame(page, &outcome->findings->projection, "A projection");
+    add_frame(page, &outcome->findings->flat, "The flat");
     if (!isnan(preview->sinogram.values[0])) {
         add_picture(page, &preview->sinogram, image_contrast(&preview->sinogram, 0.003), 1, "Sinogram");
         add(page, " of slice %ld, with the first view on top. Vertical lines become rings.</figcaption></figure>\n",
             preview->taps.row);
     }
+    add_curve(page, outcome->findings->brightness, "Brightness", "the mean transmission of a few rows");
+    add_curve(page, outcome->findings->residual, "Residual", "the share of the coarse detail that no volume explains");
     add_histogram(page, recipe, preview);
     if (found->curve) {
         const double bin = (double)found->bin, first = (bin - 1) / 2;
@@ -230,7 +279,7 @@ GString *report_page(const Outcome *outcome, JsonObject *report)
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), own = uselocale(plain);
     GString *page = g_string_new(HEAD);
 
-    add_warnings(page, json_object_get_array_member(report, "warnings"));
+    add_verdict(page, outcome, report);
     add_volume_pictures(page, outcome->recipe, outcome->preview);
     add_checks(page, outcome);
     add_facts(page, outcome, report);

@@ -17,20 +17,6 @@ gboolean report_remove(const Output *output, GError **error)
     return TRUE;
 }
 
-void warn_of_counts(Session *session, BfRun *run)
-{
-    const double repaired = result_of(run, "repair", "repaired");
-    const double saturated = result_of(run, "saturation", "saturated");
-
-    if (repaired > 0)
-        session_warn(session, "samples-repaired",
-                     "%.0f samples had no finite or positive value, and were interpolated from their neighbours",
-                     repaired);
-    if (saturated > 0)
-        session_warn(session, "saturated",
-                     "%.0f samples are saturated, so the attenuation along their rays is not known", saturated);
-}
-
 static void warn_of_clipping(Session *session, const Recipe *recipe, const Image *cuts)
 {
     gint64 clipped = 0;
@@ -98,6 +84,12 @@ static void add_inputs(JsonObject *report, const Outcome *outcome)
     for (int i = 0; bf_tomo_option(i); i++)
         if (option_text(outcome->options, bf_tomo_option(i)->name))
             add_text(options, bf_tomo_option(i)->name, option_text(outcome->options, bf_tomo_option(i)->name));
+    const GPtrArray *settings = outcome->options->given->settings;
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (guint i = 0; i < settings->len; i++)
+        g_string_append_printf(all, "%s%s", i ? "\n" : "", (char *)settings->pdata[i]);
+    if (all->len)
+        add_text(options, "set", all->str);
 }
 
 static void add_axis(JsonObject *report, const Outcome *outcome)
@@ -133,16 +125,81 @@ static void add_measurements(JsonObject *report, const Outcome *outcome)
 {
     JsonObject *counts = add_object(report, "counts");
 
-    add_count(counts, "dead", result_of(outcome->run, "check-flats", "dead"));
-    add_count(counts, "saturated", result_of(outcome->run, "saturation", "saturated"));
-    add_count(counts, "repaired", result_of(outcome->run, "repair", "repaired"));
-    add_count(counts, "zingers", result_of(outcome->run, "zingers", "replaced"));
-    add_number(report, "flat_drift", result_of(outcome->run, "check-flats", "drift"));
+    add_count(counts, "dead", outcome->counts.dead);
+    add_count(counts, "saturated", outcome->counts.saturated);
+    add_count(counts, "repaired", outcome->counts.repaired);
+    add_count(counts, "zingers", outcome->counts.zingers);
+    add_number(report, "flat_drift", outcome->counts.drift);
 
     JsonObject *timings = add_object(report, "timings");
     add_number(timings, "scan", outcome->finding_seconds);
     add_number(timings, "probes", outcome->probing_seconds);
     add_number(timings, "run", outcome->running_seconds);
+}
+
+static void add_list(JsonObject *object, const char *name, const GArray *numbers, gboolean whole)
+{
+    JsonArray *list = json_array_new();
+
+    for (guint i = 0; i < numbers->len; i++) {
+        if (whole)
+            json_array_add_int_element(list, (gint64)NUMBER_AT(numbers, i));
+        else if (isfinite(NUMBER_AT(numbers, i)))
+            json_array_add_double_element(list, NUMBER_AT(numbers, i));
+        else
+            json_array_add_null_element(list);
+    }
+    json_object_set_array_member(object, name, list);
+}
+
+static void add_advice(JsonObject *report, const GArray *all)
+{
+    JsonArray *list = json_array_new();
+
+    for (guint i = 0; i < all->len; i++) {
+        const Advice *advice = &g_array_index(all, Advice, i);
+        JsonObject *entry = json_object_new();
+        add_text(entry, "code", advice->code);
+        add_text(entry, "option", advice->option);
+        add_text(entry, "reason", advice->reason);
+        json_object_set_boolean_member(entry, "applied", advice->applied);
+        json_array_add_object_element(list, entry);
+    }
+    json_object_set_array_member(report, "advice", list);
+}
+
+static void add_findings(JsonObject *report, const Outcome *outcome)
+{
+    static const char *const keys[] = {"skipped_views", "skipped_flats", "skipped_flats_after", "skipped_darks"};
+    const Findings *findings = outcome->findings;
+    const Window *lit = &outcome->recipe->lit;
+
+    for (Role role = PROJECTIONS; role <= DARKS; role++)
+        add_list(report, keys[role], findings->skipped[role], TRUE);
+    add_advice(report, findings->advice);
+    JsonObject *check = add_object(report, "check"), *window = add_object(check, "lit");
+    add_count(window, "x", (double)lit->x);
+    add_count(window, "y", (double)lit->y);
+    add_count(window, "width", (double)lit->width);
+    add_count(window, "height", (double)lit->height);
+    add_number(check, "air_transmission", findings->air.columns.given ? exp(-findings->air.level) : NAN);
+    add_number(check, "motion", findings->motion);
+    add_list(check, "brightness", findings->brightness, FALSE);
+    add_list(check, "residual", findings->residual, FALSE);
+}
+
+static void add_heading(JsonObject *report, const Outcome *outcome)
+{
+    const Frames *main = &outcome->recipe->scan->frames[scan_main_role(outcome->recipe->scan)];
+    g_autofree char *scan = outcome->options->scan ? g_canonicalize_filename(outcome->options->scan, NULL)
+                                                   : g_strdup(main->path ? main->path : "memory");
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *date = g_date_time_format(now, "%FT%T%:z");
+
+    add_text(report, "verdict",
+             outcome->session->warnings->len || bf_run_warning(outcome->run, 0) ? "doubtful" : "sound");
+    add_text(report, "scan", scan);
+    add_text(report, "date", date);
 }
 
 static void add_warning(JsonArray *warnings, JsonArray *codes, const BfWarning *warning)
@@ -181,10 +238,12 @@ gboolean report_write(const Outcome *outcome, GError **error)
     json_node_take_object(root, report);
     json_object_set_int_member(report, "format", REPORT_FORMAT);
     json_object_set_string_member(report, "version", bf_version());
+    add_heading(report, outcome);
     add_axis(report, outcome);
     add_inputs(report, outcome);
     add_volume_facts(report, recipe);
     add_measurements(report, outcome);
+    add_findings(report, outcome);
     add_run(report, outcome);
     json_object_set_member(report, "graph", json_from_string(valid_graph, NULL));
 

@@ -6,19 +6,26 @@
 
 #include <json-glib/json-glib.h>
 
+/* NAN where no filter counted. */
+typedef struct {
+    double dead, saturated, repaired, zingers, drift;
+} Counts;
+
 /* All that the report tells of. */
 typedef struct {
     Session *session;
     const Options *options;
     const Findings *findings;
     const Recipe *recipe;
-    const Preview *preview;
+    const Preview *preview; /* NULL if the slices go to the application */
+    Counts counts;
     BfGraph *graph;
     BfRun *run;
     double finding_seconds, probing_seconds, running_seconds;
 } Outcome;
 
-void warn_of_counts(Session *session, BfRun *run);
+/* counts.c: makes the counts and the pictures cover the whole volume, whoever made it, and warns of the counts. */
+gboolean complete_outcome(Outcome *outcome, GError **error);
 gboolean report_remove(const Output *output, GError **error);
 /* pipeline.json, report.html and, last, report.json. */
 gboolean report_write(const Outcome *outcome, GError **error);

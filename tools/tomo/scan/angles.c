@@ -1,5 +1,7 @@
 #include "angles.h"
 
+#include "angle-table.h"
+
 #include <math.h>
 #include <sys/stat.h>
 
@@ -29,18 +31,6 @@ void angles_to_degrees(GArray *radians)
         g_array_index(radians, double, i) *= 180 / G_PI;
 }
 
-/* Takes off what spreadsheets and word processors put around a number. */
-static char *bare(GString *line)
-{
-    g_string_replace(line, "\xe2\x88\x92", "-", 1);
-    g_string_replace(line, "\xc2\xa0", " ", 4);
-    g_string_replace(line, "\xc2\xb0", "", 1);
-    char *text = line->str + strspn(line->str, " \t\"',;");
-    for (gsize end = strlen(text); end > 0 && strchr(" \t\"',;", text[end - 1]); end--)
-        text[end - 1] = 0;
-    return text;
-}
-
 static void note_header(Parser *parser, const char *text)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
@@ -52,20 +42,10 @@ static void note_header(Parser *parser, const char *text)
     }
 }
 
-/* A first value that is mistyped or missing must not pass for one. */
-static gboolean is_header(const char *text)
-{
-    const gboolean worded = strpbrk(text, G_CSET_a_2_z G_CSET_A_2_Z) != NULL;
-
-    if (g_ascii_strcasecmp(text, "n/a") == 0 || g_ascii_strcasecmp(text, "na") == 0)
-        return FALSE;
-    return !strpbrk(text, G_CSET_DIGITS) || (worded && !strchr("+-." G_CSET_DIGITS, *text));
-}
-
 static gboolean parse_line(Parser *parser, const char *line, int number, GError **error)
 {
     g_autoptr(GString) copy = g_string_new_len(line, (gssize)strcspn(line, "#"));
-    char *text = bare(copy), *comma = strchr(text, ','), *end;
+    char *text = bare_number(copy), *comma = strchr(text, ','), *end;
     const gboolean first = parser->angles->len == 0;
 
     if (first)
@@ -81,8 +61,10 @@ static gboolean parse_line(Parser *parser, const char *line, int number, GError 
     }
     if (*end || !isfinite(angle) || strpbrk(text, "xX")) {
         g_autofree char *shown = g_utf8_make_valid(line, (gssize)MIN(strlen(line), 40));
-        g_set_error(error, BF_ERROR, BF_ERROR_INPUT, "line %d: '%s' is not one angle; give a single number a line",
-                    number, shown);
+        g_set_error(
+            error, BF_ERROR, BF_ERROR_INPUT,
+            "line %d: '%s' is not one angle; give a single number a line, or name the angles' column in a header",
+            number, shown);
         return FALSE;
     }
     if (comma && !parser->comma_line)
@@ -108,10 +90,21 @@ static gboolean may_be_counted(const GArray *angles)
 static const char *doubt_of(const Parser *parser)
 {
     if (parser->angles->len == 0)
-        return "it holds no angle";
+        return "it holds no angle; give a single number a line, or name the angles' column in a header";
     if (!parser->radians && !parser->degrees && angles_look_like_radians(parser->angles))
         return "the angles span less than 7 and look like radians; begin the file with a line 'radians' or 'degrees'";
     return NULL;
+}
+
+static GStrv split_lines(char *text)
+{
+    char *to = text;
+
+    for (const char *from = text; *from; from++)
+        if (from[0] != '\r' || from[1] != '\n')
+            *to++ = *from;
+    *to = '\0';
+    return g_strsplit_set(text, "\r\n", -1);
 }
 
 GArray *angles_parse(const char *bytes, gsize size, GError **error)
@@ -125,13 +118,13 @@ GArray *angles_parse(const char *bytes, gsize size, GError **error)
         g_set_error(error, BF_ERROR, BF_ERROR_INPUT, "it is UTF-16 or no text at all; save it as UTF-8");
         return NULL;
     }
-    for (int number = 1; *line; number++) {
-        char *end = line + strcspn(line, "\r\n"), *next = end + (*end != 0) + (end[0] == '\r' && end[1] == '\n');
-        *end = 0;
-        if (!parse_line(&parser, line, number, error))
+    g_auto(GStrv) lines = split_lines(line);
+    if (!narrow_table(lines, error))
+        return NULL;
+    spread_row(&lines);
+    for (int i = 0; lines[i]; i++)
+        if (!parse_line(&parser, lines[i], i + 1, error))
             return NULL;
-        line = next;
-    }
     if (parser.comma_line && (parser.columns || may_be_counted(angles))) {
         g_set_error(error, BF_ERROR, BF_ERROR_INPUT,
                     "line %d: the comma may be a decimal sign or part two columns; give one column with decimal points",

@@ -1,4 +1,4 @@
-/* Files of angles: one a line, in degrees unless a header line says radians. */
+/* Files of angles: one a line, all on one line or a column of a log; in degrees unless a header line says radians. */
 #pragma once
 
 #include <beamflow.h>

@@ -38,6 +38,24 @@ gint64 hdf5_length(hid_t file, const char *name, int rank)
     return fits ? (gint64)size[0] : -1;
 }
 
+gboolean hdf5_is_unwritten(hid_t file, const char *name)
+{
+    const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT), creation = H5Dget_create_plist(dataset);
+    const gboolean unwritten =
+        dataset >= 0 && H5Pget_layout(creation) != H5D_VIRTUAL && H5Dget_storage_size(dataset) == 0;
+
+    H5Pclose(creation);
+    H5Dclose(dataset);
+    return unwritten;
+}
+
+double hdf5_number(hid_t file, const char *group, const char *member)
+{
+    g_autofree char *name = g_build_filename(group, member, NULL);
+    g_autoptr(GArray) numbers = hdf5_numbers(file, name);
+    return numbers ? g_array_index(numbers, double, numbers->len / 2) : NAN;
+}
+
 GArray *hdf5_numbers(hid_t file, const char *name)
 {
     const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
@@ -87,15 +105,17 @@ char *hdf5_text(hid_t file, const char *name)
 
 char *hdf5_unit(hid_t file, const char *name)
 {
-    const char *key = H5Aexists_by_name(file, name, "units", H5P_DEFAULT) > 0 ? "units" : "unit";
-    const hid_t attribute = H5Aopen_by_name(file, name, key, H5P_DEFAULT, H5P_DEFAULT);
+    /* Asked for by name, the attributes behind an external link are not found. */
+    const hid_t object = H5Oopen(file, name, H5P_DEFAULT);
+    const hid_t attribute = H5Aopen(object, H5Aexists(object, "units") > 0 ? "units" : "unit", H5P_DEFAULT);
     g_autofree char *text = text_of(attribute, H5Aget_type(attribute), H5Aget_space(attribute), H5Aread);
 
     H5Aclose(attribute);
+    H5Oclose(object);
     return text && *text ? g_ascii_strdown(text, -1) : NULL;
 }
 
-static double size_of(const char *unit, Dimension dimension)
+double hdf5_unit_size(const char *unit, Dimension dimension)
 {
     static const struct {
         Dimension dimension;
@@ -107,6 +127,8 @@ static double size_of(const char *unit, Dimension dimension)
         {LENGTH, 1e-3, {"mm", "millimeter", "millimetre"}},
         {LENGTH, 1e-6, {"um", "\xc2\xb5m", "\xce\xbcm", "micron", "microns", "micrometer", "micrometre"}},
         {LENGTH, 1e-9, {"nm", "nanometer", "nanometre"}},
+        {TIME, 1, {"s", "sec", "second", "seconds"}},
+        {TIME, 1e-3, {"ms", "millisecond", "milliseconds"}},
         {ENERGY, 1, {"kev", "kiloelectron_volt"}},
         {ENERGY, 1e-3, {"ev", "electron_volt"}},
     };
@@ -123,9 +145,10 @@ double hdf5_quantity(hid_t file, const char *group, const char *const *names, Di
         g_autofree char *name = g_build_filename(group, *names, NULL), *unit = hdf5_unit(file, name);
         g_autoptr(GArray) numbers = hdf5_numbers(file, name);
         /* Of a value for each frame, the middle one belongs to a projection. */
-        const double value = numbers ? g_array_index(numbers, double, numbers->len / 2) * size_of(unit, dimension) : 0;
-        if (value > 0 && isfinite(value))
-            return value;
+        const double value =
+            numbers ? g_array_index(numbers, double, numbers->len / 2) * hdf5_unit_size(unit, dimension) : 0;
+        if (value != 0 && isfinite(value))
+            return fabs(value);
     }
     return 0;
 }

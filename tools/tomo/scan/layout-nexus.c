@@ -72,7 +72,7 @@ static int by_merit(const void *a, const void *b)
     return ((const Detector *)b)->merit - ((const Detector *)a)->merit;
 }
 
-/* Flats on both sides of the projections are two sets, parted at the middle of the scan. */
+/* One set of flats before the projections and one after are two roles. More sets stay together. */
 static void mark_later_flats(GArray *keys)
 {
     double *key = &g_array_index(keys, double, 0);
@@ -83,9 +83,12 @@ static void mark_later_flats(GArray *keys)
         if (first[(int)key[i]] < 0)
             first[(int)key[i]] = i;
     }
-    if (first[FLAT] > first[PROJECTION] || last[FLAT] < last[PROJECTION])
+    if (first[FLAT] > first[PROJECTION] || first[PROJECTION] < 0)
         return;
-    for (gint64 i = (first[PROJECTION] + last[PROJECTION]) / 2; i < keys->len; i++)
+    for (gint64 i = first[PROJECTION]; i < last[PROJECTION]; i++)
+        if (key[i] == FLAT)
+            return;
+    for (gint64 i = last[PROJECTION]; i < keys->len; i++)
         if (key[i] == FLAT)
             key[i] = FLAT_AFTER;
 }
@@ -119,17 +122,59 @@ static GArray *load_keys(const ScanFile *file, const char *group, gint64 frames,
     return g_steal_pointer(&keys);
 }
 
-static void take_kind(const ScanFile *file, Role role, const char *data, const GArray *keys, int kind)
+static GArray *frames_of_kind(const GArray *keys, int kind)
 {
-    g_autoptr(GString) ranges = g_string_new(NULL);
+    GArray *indices = numbers_new();
 
+    for (guint i = 0; i < keys->len; i++)
+        if (NUMBER_AT(keys, i) == kind)
+            numbers_add(indices, i);
+    return indices;
+}
+
+/* `times` are the exposures of all frames, or NULL. */
+static void take_kind(const ScanFile *file, Role role, const char *data, const GArray *keys, int kind,
+                      const GArray *times)
+{
+    Frames *frames = &file->search->scan->frames[role];
+    g_autoptr(GArray) indices = frames_of_kind(keys, kind), places = numbers_new();
+    g_autoptr(GString) ranges = g_string_new(NULL);
+    double views = 0;
+
+    if (!lacks(file->search, role) || indices->len == 0)
+        return;
     for (guint first = 0, end = 0; first < keys->len; first = ++end) {
-        while (end < keys->len && g_array_index(keys, double, end) == kind)
+        while (end < keys->len && NUMBER_AT(keys, end) == kind)
             end++;
         if (end > first)
             g_string_append_printf(ranges, "%s%u:%u", ranges->len ? "," : "", first, end);
     }
     take_frames(file, role, data, ranges->str);
+    frames->exposures = times ? numbers_pick(times, indices) : NULL;
+    for (guint i = 0; role == FLATS && i < keys->len; i++) {
+        views += NUMBER_AT(keys, i) == PROJECTION;
+        if (NUMBER_AT(keys, i) == FLAT)
+            numbers_add(places, views);
+    }
+    if (numbers_quantile(places, 0) < numbers_quantile(places, 1) && lacks(file->search, PROJECTIONS))
+        frames->places = g_steal_pointer(&places);
+}
+
+/* In seconds, for each frame; NULL unless the file has them all. */
+static GArray *load_exposures(const ScanFile *file, const char *group, gint64 frames)
+{
+    g_autofree char *name = g_build_filename(group, "count_time", NULL), *unit = hdf5_unit(file->id, name);
+    g_autoptr(GArray) times = hdf5_numbers(file->id, name);
+    const double size = unit ? hdf5_unit_size(unit, TIME) : 1;
+
+    if (!times || (times->len != frames && times->len != 1))
+        return NULL;
+    while (times->len < frames)
+        numbers_add(times, NUMBER_AT(times, 0));
+    for (guint i = 0; i < times->len; i++)
+        if (!isfinite(NUMBER_AT(times, i) *= size) || NUMBER_AT(times, i) <= 0)
+            return NULL;
+    return g_steal_pointer(&times);
 }
 
 /* Without NXtomo's name for them, the angles are the one list beside the frames whose name tells. */
@@ -172,8 +217,6 @@ static void keep_views(GArray *angles, const GArray *keys)
 
 static gboolean take_detector(const ScanFile *file, const Detector *detector, GError **error)
 {
-    static const char *const energies[] = {"instrument/beam/incident_energy", "beam/incident_energy",
-                                           "sample/beam/incident_energy", "instrument/monochromator/energy", NULL};
     g_autofree char *data = g_build_filename(detector->group, "data", NULL), *angles = NULL;
     const gint64 frames = hdf5_length(file->id, data, 3);
     Scan *scan = file->search->scan;
@@ -186,23 +229,23 @@ static gboolean take_detector(const ScanFile *file, const Detector *detector, GE
     g_autoptr(GArray) keys = load_keys(file, detector->group, frames, error);
     if (!keys)
         return FALSE;
-    take_kind(file, PROJECTIONS, data, keys, PROJECTION);
-    take_kind(file, FLATS, data, keys, FLAT);
-    take_kind(file, FLATS_AFTER, data, keys, FLAT_AFTER);
-    take_kind(file, DARKS, data, keys, DARK);
-    scan->energy = hdf5_quantity(file->id, detector->entry, energies, ENERGY);
-    scan->distance = hdf5_quantity(file->id, detector->group, (const char *const[]){"distance", NULL}, LENGTH);
-    scan->pixel_size =
-        hdf5_quantity(file->id, detector->entry, (const char *const[]){"sample/x_pixel_size", NULL}, LENGTH);
-    if (scan->pixel_size == 0)
-        scan->pixel_size =
-            hdf5_quantity(file->id, detector->group, (const char *const[]){"x_pixel_size", NULL}, LENGTH);
+    g_autoptr(GArray) times = load_exposures(file, detector->group, frames), views = frames_of_kind(keys, PROJECTION);
+    take_kind(file, PROJECTIONS, data, keys, PROJECTION, times);
+    take_kind(file, FLATS, data, keys, FLAT, times);
+    take_kind(file, FLATS_AFTER, data, keys, FLAT_AFTER, times);
+    take_kind(file, DARKS, data, keys, DARK, times);
+    take_nexus_facts(file, detector->entry, detector->group, views);
 
     if (lacks_angles(file->search) &&
         (!name_angles(file, detector, frames, &angles, error) || (angles && !take_angles(file, angles, error))))
         return FALSE;
     keep_views(scan->angles, keys);
     return TRUE;
+}
+
+gboolean take_detector_at(const ScanFile *file, const char *group, GError **error)
+{
+    return take_detector(file, &(Detector){.entry = (char *)group, .group = (char *)group}, error);
 }
 
 gboolean find_in_nexus(const ScanFile *file, const char *entry, GError **error)

@@ -28,6 +28,16 @@ static inline gboolean lacks_angles(const Search *search)
     return !options->angles && !options->given->angles && isnan(options->arc) && !options->endpoint;
 }
 
+/* frames.c */
+void frames_clear(Frames *frames);
+/* Fills in their size, count and sample type. */
+gboolean frames_measure(Session *session, Frames *frames, const char *name, GError **error);
+
+/* names.c: leaves out stray copies of files. */
+void drop_copies(Search *search, Frames *frames);
+/* Gives each file its own angle, and each flat its place, where the numbers in the names tell. */
+void follow_names(Search *search);
+
 /* layout-folder.c */
 gboolean find_in_folder(Search *search, const char *folder, GError **error);
 
@@ -35,6 +45,9 @@ gboolean find_in_folder(Search *search, const char *folder, GError **error);
 gboolean find_in_file(Search *search, const char *path, const char *entry, GError **error);
 /* Takes the angles from a dataset of the file. */
 gboolean take_angles_at(Search *search, const char *path, const char *name, GError **error);
+
+/* Takes one role from a scan's file, or with a `name` from that dataset by its image keys, if it has any. */
+gboolean take_references_at(Search *search, Role role, const char *path, const char *name, GError **error);
 
 typedef struct {
     Search *search;
@@ -46,5 +59,9 @@ typedef struct {
 void take_frames(const ScanFile *file, Role role, const char *name, const char *ranges);
 gboolean take_angles(const ScanFile *file, const char *name, GError **error);
 
-/* layout-nexus.c */
+/* nexus-facts.c: what the entry records of the geometry. `views` are the indices of the projections. */
+void take_nexus_facts(const ScanFile *file, const char *entry, const char *detector, const GArray *views);
+
+/* layout-nexus.c: takes the frames of the detector in `group`. */
+gboolean take_detector_at(const ScanFile *file, const char *group, GError **error);
 gboolean find_in_nexus(const ScanFile *file, const char *entry, GError **error);

@@ -2,31 +2,9 @@
 #include "angles.h"
 #include "common/angles.h"
 #include "layout.h"
+#include "series.h"
 
 #include <math.h>
-
-void scan_clear(Scan *scan)
-{
-    for (Role role = 0; role < ROLES; role++) {
-        g_free(scan->frames[role].path);
-        g_free(scan->frames[role].ranges);
-    }
-    g_clear_pointer(&scan->angles, g_array_unref);
-    g_free(scan->angles_origin);
-}
-
-BfNode *chain_read(Chain *chain, const Frames *frames, const char *name, const GArray *indices, const GArray *rows)
-{
-    chain->last = NULL;
-    chain_add(chain, frames->filter ? frames->filter : "read", name);
-    chain_set(chain, "path", frames->path);
-    chain_set(chain, "image-ranges", frames->ranges);
-    if (frames->filter && indices)
-        chain_add(chain, "pick", NULL);
-    chain_set_array(chain, "indices", indices);
-    chain_set_array(chain, "rows", rows);
-    return chain->last;
-}
 
 /* Cuts FILE:NAME after FILE and returns NAME; NULL for any other path. */
 static const char *split_name(char *path)
@@ -54,31 +32,54 @@ static gboolean find_layout(Search *search, const char *scan, GError **error)
     return tomo_fail(error, BF_ERROR_INPUT, "%s: there is no such folder or file", scan);
 }
 
-/* Planning `read ! null` indexes the files, for all later runs too. It reads only headers, and opens no device. */
+void scan_clear(Scan *scan)
+{
+    for (Role role = 0; role < ROLES; role++)
+        frames_clear(&scan->frames[role]);
+    g_clear_pointer(&scan->angles, g_array_unref);
+    g_free(scan->angles_origin);
+}
+
 static gboolean measure(Search *search, Role role, GError **error)
 {
     Frames *frames = &search->scan->frames[role];
-    const char *name = role_names[role], *where = frames->filter ? "memory" : frames->path;
+    const Frames *model = &search->scan->frames[PROJECTIONS];
 
-    if (!where)
+    if (!frames->path && !frames->filter)
         return TRUE;
-    Chain chain = chain_begin(search->session);
-    chain_read(&chain, frames, name, NULL, NULL);
-    chain_add(&chain, "null", NULL);
-    g_autoptr(BfGraph) graph = chain_finish(&chain, error);
-    g_autoptr(BfRun) run = graph ? session_new_run(search->session, graph) : NULL;
-    if (!run || !bf_run_plan(run, error))
+    if (!frames_measure(search->session, frames, role_names[role], error))
         return FALSE;
+    if (!frames->places)
+        drop_copies(search, frames);
+    session_note(search->session, "%s: %ld of %ld x %ld in %s%s%s", role_names[role], frames->count, frames->width,
+                 frames->height, frames->filter ? "memory" : frames->path, frames->ranges ? ", images " : "",
+                 frames->ranges ? frames->ranges : "");
+    return !model->count || (frames->width == model->width && frames->height == model->height) ||
+           tomo_fail(error, BF_ERROR_INPUT, "the %s are %ld x %ld, but the projections are %ld x %ld", role_names[role],
+                     frames->width, frames->height, model->width, model->height);
+}
 
-    const BfFormat *format = bf_run_format(run, name);
-    frames->width = format->width;
-    frames->height = format->height;
-    frames->count = format->length;
-    frames->sample = format->sample;
-    session_note(search->session, "%s: %ld of %ld x %ld in %s%s%s", name, frames->count, frames->width, frames->height,
-                 where, frames->ranges ? ", images " : "", frames->ranges ? frames->ranges : "");
-    return format->depth == 1 ||
-           tomo_fail(error, BF_ERROR_INPUT, "%s: the %s are colour images, and must be grey", where, name);
+/* --flats and --darks may name a whole scan's file, or frames that have image keys. */
+static gboolean take_given(Search *search, Role role, GError **error)
+{
+    const char *given = search->options->paths[role];
+    Frames *frames = &search->scan->frames[role];
+    char *end;
+
+    frames->filter = search->options->given->sources[role];
+    if (!given || frames->filter)
+        return TRUE;
+    const double level = g_ascii_strtod(given, &end);
+    if (role == DARKS && !*end && isfinite(level) && !g_file_test(given, G_FILE_TEST_EXISTS)) {
+        search->scan->dark_level = level;
+        session_note(search->session, "darks: a level of %g", level);
+        return TRUE;
+    }
+    frames->path = g_canonicalize_filename(given, NULL);
+    g_autofree char *file = g_strdup(frames->path);
+    const char *name = split_name(file);
+    return role == PROJECTIONS || role == SINOGRAMS || !is_scan_file(file) ||
+           take_references_at(search, role, file, name, error);
 }
 
 static gboolean take_given_angles(Search *search, GError **error)
@@ -153,34 +154,37 @@ gboolean scan_find(Session *session, const Options *options, Scan *scan, GError 
 {
     Search *search = &(Search){session, options, scan};
 
-    for (Role role = 0; role < ROLES; role++) {
-        scan->frames[role].filter = options->given->sources[role];
-        if (options->paths[role] && !scan->frames[role].filter)
-            scan->frames[role].path = g_canonicalize_filename(options->paths[role], NULL);
-    }
+    for (Role role = 0; role < ROLES; role++)
+        if (!take_given(search, role, error))
+            return FALSE;
     if (!take_given_angles(search, error) || (options->scan && !find_layout(search, options->scan, error)) ||
         !check_roles(search, error))
         return FALSE;
-    for (Role role = 0; role < ROLES; role++) {
-        const Frames *frames = &scan->frames[role], *model = &scan->frames[PROJECTIONS];
+    for (Role role = 0; role < ROLES; role++)
         if (!measure(search, role, error))
             return FALSE;
-        if (model->count && frames->count && (frames->width != model->width || frames->height != model->height))
-            return tomo_fail(error, BF_ERROR_INPUT, "the %s are %ld x %ld, but the projections are %ld x %ld",
-                             role_names[role], frames->width, frames->height, model->width, model->height);
-    }
-    if (options->scan && scan->frames[PROJECTIONS].count && !scan->frames[DARKS].count)
+    if (options->scan && scan->frames[PROJECTIONS].count && !scan->frames[DARKS].count && !is_given(search, DARKS))
         session_note(search->session, "%s: none found", scan->frames[FLATS].count ? "darks" : "flats and darks");
     if (scan->energy > 0)
         session_note(search->session, "energy: %g keV", scan->energy);
     if (scan->distance > 0)
         session_note(search->session, "distance to the detector: %g m", scan->distance);
-    if (scan->pixel_size > 0)
-        session_note(search->session, "pixel size: %g m", scan->pixel_size);
+    if (scan->propagation_distance > 0)
+        session_note(search->session, "propagation distance: %g m", scan->propagation_distance);
+    if (scan->detector_pixel > 0)
+        session_note(search->session, "pixel size: %g m", scan->detector_pixel);
+    if (scan->sample_pixel > 0)
+        session_note(search->session, "pixel size at the sample: %g m", scan->sample_pixel);
+    if (scan->flipped_across || scan->flipped_down)
+        session_note(search->session, "flipped: %s%s%s", scan->flipped_across ? "left to right" : "",
+                     scan->flipped_across && scan->flipped_down ? " and " : "",
+                     scan->flipped_down ? "top to bottom" : "");
 
     const gboolean transposed = scan->frames[SINOGRAMS].count > 0;
     scan->columns = transposed ? scan->frames[SINOGRAMS].width : scan->frames[PROJECTIONS].width;
     scan->rows = transposed ? scan->frames[SINOGRAMS].count : scan->frames[PROJECTIONS].height;
     scan->views = transposed ? scan->frames[SINOGRAMS].height : scan->frames[PROJECTIONS].count;
+    if (!transposed)
+        follow_names(search);
     return check_angles(search, error);
 }

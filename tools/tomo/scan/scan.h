@@ -2,6 +2,7 @@
 #pragma once
 
 #include "chain.h"
+#include "numbers.h"
 #include "options.h"
 
 /* The frames of one role. */
@@ -12,14 +13,25 @@ typedef struct {
     gint64 width, height;
     gint64 count; /* 0 if the scan has none */
     BfSample sample;
+    /* Numbers for each frame, or NULL. */
+    GArray *indices;   /* among what `read` gives, if some files there are not of the scan */
+    GArray *exposures; /* in seconds; a single one holds for all */
+    GArray *places;    /* flats: the views that were taken before it, if there are sets between them */
 } Frames;
 
 typedef struct {
     Frames frames[ROLES];
     gint64 columns, rows, views;
-    GArray *angles;                      /* degrees, for each view */
-    char *angles_origin;                 /* NULL if they are even steps by the options */
-    double energy, distance, pixel_size; /* keV, and metres from the sample to the detector; 0 if unknown */
+    GArray *angles;      /* degrees, for each view */
+    char *angles_origin; /* NULL if they are even steps by the options */
+    double dark_level;   /* in place of darks */
+
+    /* In keV and metres; 0 if the files do not say. */
+    double energy;
+    double distance, source_distance; /* from the sample */
+    double propagation_distance;      /* of a parallel beam that would give the same fringes */
+    double detector_pixel, sample_pixel;
+    gboolean flipped_across, flipped_down, half_acquisition;
 } Scan;
 
 /* Reads headers, but no frames. Clear the scan even if it fails. */
@@ -27,9 +39,23 @@ gboolean scan_find(Session *session, const Options *options, Scan *scan, GError 
 void scan_clear(Scan *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
-/* Begins a new chain with the frames. `indices` and `rows` are doubles that choose among them, or NULL. Only
- * files can give some rows. */
+/* Begins a new chain with the frames. `indices` and `rows` are numbers that choose among them, or NULL. */
 BfNode *chain_read(Chain *chain, const Frames *frames, const char *name, const GArray *indices, const GArray *rows);
+
+/* These two read on the host alone, so they can go on while the driver starts. The visitor is called on many threads,
+ * with a frame's place among those chosen, and its chosen rows. */
+typedef void (*Visitor)(gint64 index, const float *values, void *data);
+gboolean frames_visit(Session *session, const Frames *frames, const char *name, const GArray *indices,
+                      const GArray *rows, Visitor visitor, void *data, GError **error);
+/* The caller's, back to back. */
+float *frames_load(Session *session, const Frames *frames, const char *name, const GArray *indices, const GArray *rows,
+                   GError **error);
+
+/* NAN if it is not known. */
+static inline double frame_exposure(const Frames *frames, gint64 index)
+{
+    return frames->exposures ? NUMBER_AT(frames->exposures, MIN(index, frames->exposures->len - 1)) : NAN;
+}
 
 /* PROJECTIONS, or SINOGRAMS if it is given as those. */
 static inline Role scan_main_role(const Scan *scan)

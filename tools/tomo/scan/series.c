@@ -1,5 +1,7 @@
 #include "series.h"
 
+#include "common/names.h"
+
 #include <fnmatch.h>
 
 static const char *const IMAGES[] = {".tif", ".tiff", ".edf", NULL};
@@ -21,12 +23,14 @@ GPtrArray *folder_names(const char *folder)
     return names;
 }
 
-gboolean name_ends_in(const char *name, const char *const *endings)
+gboolean is_image_file(const char *name)
 {
-    for (const char *dot = strrchr(name, '.'); dot && *endings; endings++)
-        if (g_ascii_strcasecmp(dot, *endings) == 0)
-            return TRUE;
-    return FALSE;
+    return has_ending(name, IMAGES);
+}
+
+gboolean is_scan_file(const char *name)
+{
+    return has_ending(name, (const char *const[]){".nxs", ".nx", ".h5", ".hdf5", ".hdf", NULL});
 }
 
 typedef struct {
@@ -42,7 +46,7 @@ static const Meaning *meaning_of(const char *word)
         {NAMED_FLATS, 2, " ref refs refhst reference references "},
         {NAMED_PROJECTIONS, 3, " proj projs prj projection projections radio radios radiograph radiographs "},
         {NAMED_FLATS, 3, " flat flats flatfield flatfields ff white whites bright ob obs openbeam "},
-        {NAMED_DARKS, 3, " dark darks darkfield darkfields darkhst darkend dc df "},
+        {NAMED_DARKS, 3, " dark darks darkfield darkfields darkhst darkend dc df di "},
         {NAMED_RESULTS, 3, " slice slices sino sinos sinogram sinograms rec reco recon reconstruction "},
     };
     g_autofree char *spaced = g_strconcat(" ", word, " ", NULL);
@@ -79,6 +83,40 @@ static Kind kind_of(const char *name)
     return after && (best.kind == NAMED_FLATS || best.kind == NAMED_DARKS) ? best.kind + 1 : best.kind;
 }
 
+/* What follows a counter or goes before the name may be anything, but not a further digit or a word of ours. */
+static gboolean is_copy(const char *name, GHashTable *originals)
+{
+    const char *ending = strrchr(name, '.');
+
+    for (const char *end = name + 1; end <= ending; end++) {
+        if (!g_ascii_isdigit(end[-1]) || g_ascii_isdigit(*end))
+            continue;
+        for (const char *start = name; start < end; start++) {
+            g_autofree char *core = start == name || start[-1] == ' ' ? g_strndup(start, end - start) : NULL;
+            if (!core || (start == name && end == ending) || !g_hash_table_contains(originals, core))
+                continue;
+            g_autofree char *added = g_strdup_printf("%.*s %.*s", (int)(start - name), name, (int)(ending - end), end);
+            return kind_of(added) == UNNAMED && !g_regex_match_simple("^ [._-]\\d+$", added, G_REGEX_RAW, 0);
+        }
+    }
+    return FALSE;
+}
+
+GHashTable *find_copies(const GPtrArray *names)
+{
+    g_autoptr(GHashTable) originals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *copies = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < names->len; i++)
+        if (is_image_file(names->pdata[i]))
+            g_hash_table_add(originals,
+                             g_strndup(names->pdata[i], strrchr(names->pdata[i], '.') - (char *)names->pdata[i]));
+    for (guint i = 0; i < names->len; i++)
+        if (is_image_file(names->pdata[i]) && is_copy(names->pdata[i], originals))
+            g_hash_table_add(copies, names->pdata[i]);
+    return copies;
+}
+
 /* The name up to its last number, or up to its ending if it has none. */
 static char *stem_of(const char *name)
 {
@@ -107,14 +145,22 @@ static gboolean matches_just(const char *pattern, const GPtrArray *members, cons
     return count == members->len;
 }
 
+char *escape_pattern(const char *text)
+{
+    GString *literal = g_string_new(NULL);
+
+    for (; *text; text++)
+        g_string_append_printf(literal, "%s%c", strchr("*?[\\", *text) ? "\\" : "", *text);
+    return g_string_free(literal, FALSE);
+}
+
 /* The shortest pattern that gives the members and no other of the names. */
 static char *pattern_for(const char *stem, const GPtrArray *members, const GPtrArray *names)
 {
     const char *first = members->pdata[0], *ending = strrchr(first, '.');
-    g_autoptr(GString) start = g_string_new(NULL);
+    g_autofree char *literal = escape_pattern(stem);
+    g_autoptr(GString) start = g_string_new(literal);
 
-    for (const char *c = stem; *c; c++)
-        g_string_append_printf(start, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
     for (gsize digits = 0; digits <= strspn(first + strlen(stem), G_CSET_DIGITS); digits++) {
         g_autofree char *open = g_strconcat(start->str, "*", ending, NULL),
                         *shut = g_strconcat(start->str, ending, NULL);
@@ -139,7 +185,7 @@ static GHashTable *group_images(const GPtrArray *names, GPtrArray *keys)
 
     for (guint i = 0; i < names->len; i++) {
         char *name = names->pdata[i];
-        if (!name_ends_in(name, IMAGES))
+        if (!is_image_file(name))
             continue;
         g_autofree char *stem = stem_of(name), *key = g_strconcat(stem, "/", strrchr(name, '.'), NULL);
         GPtrArray *members = g_hash_table_lookup(groups, key);
@@ -165,9 +211,14 @@ static gboolean are_loose_projections(const GPtrArray *keys, GHashTable *groups,
 }
 
 /* `kind` is what the folder's own name says. */
-static void add_images(GArray *all, const char *folder, const GPtrArray *names, Kind kind)
+static void add_images(GArray *all, const char *folder, const GPtrArray *with_copies, Kind kind)
 {
-    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    g_autoptr(GHashTable) copies = find_copies(with_copies);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new(), names = g_ptr_array_new();
+
+    for (guint i = 0; i < with_copies->len; i++)
+        if (!g_hash_table_contains(copies, with_copies->pdata[i]))
+            g_ptr_array_add(names, with_copies->pdata[i]);
     g_autoptr(GHashTable) groups = group_images(names, keys);
 
     /* Any images may be averaged, but two series of projections must not run together. */
@@ -201,7 +252,7 @@ GArray *series_find(const char *folder)
     add_images(all, folder, names, UNNAMED);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        g_autoptr(GPtrArray) inside = name_ends_in(path, IMAGES) ? NULL : folder_names(path);
+        g_autoptr(GPtrArray) inside = is_image_file(path) ? NULL : folder_names(path);
         const Kind kind = inside ? kind_of(names->pdata[i]) : UNNAMED;
         const guint before = all->len;
 

@@ -23,5 +23,9 @@ GArray *series_find(const char *folder);
 
 /* The names in a folder, in order and without hidden ones. */
 GPtrArray *folder_names(const char *folder);
-/* Whether the name ends in one of `endings`, in any case. */
-gboolean name_ends_in(const char *name, const char *const *endings);
+/* A shell pattern that matches just the text. */
+char *escape_pattern(const char *text);
+gboolean is_image_file(const char *name);
+gboolean is_scan_file(const char *name);
+/* The set of the names that are another's with something added, as "a_07 (1).tif" and "Copy of a_07.tif" are. */
+GHashTable *find_copies(const GPtrArray *names);

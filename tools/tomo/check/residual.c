@@ -1,0 +1,224 @@
+/* Reconstructs the bands coarsely, projects them again, and looks at what is left over.
+ *
+ * Both steps are one least-squares fit. At the frequency w along the detector, the views of anything within the
+ * radius R are a Fourier series in the angle up to the order w R: even orders for the part that is symmetric
+ * about the axis, and odd ones for the rest. So there is no grid with errors of its own, and any angles will do. */
+#include "findings.h"
+
+enum { MOST_WAVES = 16, FEWEST_WAVES = 3, BINS = 128, SPARE_ORDERS = 4 };
+/* How far a sample that leaves the detector is taken to reach, in half widths. */
+enum { WIDE = 3 };
+
+typedef struct {
+    gint64 views;
+    int waves, first_wave;
+    gboolean whole; /* the sample stays on the detector */
+    double axis, radius;
+    gint64 first, bin, bins; /* the columns that are used */
+    double *waveforms;       /* for each wave and bin, its cosine and sine under the taper */
+    double *series[2];       /* orthonormal over the views, by rising order; a zero vector adds nothing */
+} Fit;
+
+static int order_of(const Fit *fit, int wave)
+{
+    /* The taper spreads each frequency by a wave. */
+    return (int)ceil(G_PI * (fit->whole ? wave : WIDE * (wave + 1))) + SPARE_ORDERS;
+}
+
+/* Of that parity, up to that order. */
+static int terms_of(int parity, int order)
+{
+    return parity ? (order + 1) / 2 * 2 : order / 2 * 2 + 1;
+}
+
+static void remove_series(const double *series, int terms, gint64 views, double *values)
+{
+    for (const double *term = series; term < series + terms * views; term += views) {
+        double sums[4] = {0};
+        for (gint64 i = 0; i < views; i++)
+            sums[i % 4] += term[i] * values[i];
+        const double part = sums[0] + sums[1] + sums[2] + sums[3];
+        for (gint64 i = 0; i < views; i++)
+            values[i] -= part * term[i];
+    }
+}
+
+static double *make_series(const Views *views, int parity, int terms)
+{
+    double *series = g_new0(double, terms * views->count);
+
+    for (int k = 0; k < terms; k++) {
+        const int order = parity ? k / 2 * 2 + 1 : (k + 1) / 2 * 2;
+        double *term = series + k * views->count, size = 0;
+        for (gint64 i = 0; i < views->count; i++)
+            term[i] = cos(order * views->angles[i] * G_PI / 180 - (k && k % 2 == parity ? G_PI_2 : 0));
+        remove_series(series, k, views->count, term);
+        for (gint64 i = 0; i < views->count; i++)
+            size += term[i] * term[i];
+        /* Across a gap, high orders are all but sums of the lower. */
+        for (gint64 i = 0; i < views->count; i++)
+            term[i] *= size > 1e-10 * (double)views->count ? 1 / sqrt(size) : 0;
+    }
+    return series;
+}
+
+static gboolean prepare(Fit *fit, const Recipe *recipe, const Air *air)
+{
+    const gint64 lit = MAX(recipe->lit.x - recipe->first_column, 0);
+    const gint64 lit_end = MIN(recipe->lit.x + recipe->lit.width - recipe->first_column, recipe->columns);
+    const double axis = recipe->axis - (double)recipe->first_column, left = axis - (double)lit + 0.5,
+                 right = (double)lit_end - 0.5 - axis;
+
+    *fit = (Fit){.views = recipe->views.count, .whole = air->left && air->right, .axis = axis};
+    fit->radius = fit->whole ? fmax(left, right) : fmin(left, right);
+    fit->first = MAX(lit, (gint64)ceil(axis - fit->radius));
+    const gint64 width = MIN(lit_end, (gint64)floor(axis + fit->radius) + 1) - fit->first;
+    fit->bin = MAX(width / BINS, 1);
+    fit->bins = width / fit->bin;
+    /* Under the taper, the first wave sees the beam's flicker. */
+    fit->first_wave = fit->whole ? 1 : 2;
+    for (fit->waves = (int)MIN(fit->whole ? MOST_WAVES : MOST_WAVES / 2, fit->radius / 3);
+         fit->waves > 0 && 2L * order_of(fit, fit->waves) > fit->views;)
+        fit->waves--;
+    if (fit->waves < FEWEST_WAVES)
+        return FALSE;
+
+    fit->waveforms = g_new0(double, 2L * (fit->waves + 1) * fit->bins);
+    for (gint64 i = 0; i < (fit->waves + 1) * fit->bins; i++) {
+        const gint64 wave = i / fit->bins;
+        const double u =
+            ((double)(fit->first + i % fit->bins * fit->bin) + (double)(fit->bin - 1) / 2 - axis) / fit->radius;
+        const double taper = fit->whole ? 1 : 0.5 + 0.5 * cos(G_PI * u);
+        /* Times the frequency, as slices weigh fine detail. */
+        fit->waveforms[2 * i] = (double)wave * taper * cos(G_PI * (double)wave * u);
+        fit->waveforms[2 * i + 1] = (double)wave * taper * sin(G_PI * (double)wave * u);
+    }
+    for (int parity = 0; parity < 2; parity++)
+        fit->series[parity] = make_series(&recipe->views, parity, terms_of(parity, order_of(fit, fit->waves)));
+    return TRUE;
+}
+
+/* Sums over the bands, for each view. */
+typedef struct {
+    double *left_over;     /* squared */
+    double *along, *slope; /* the product with the change that a shift makes, and that change squared */
+    double signal, noise;  /* squared, for a view */
+} Sums;
+
+/* The spectrum of each view, as [wave][parity][view]. Returns the variance of a bin. */
+static double transform(const Fit *fit, const float *band, gint64 columns, double *spectra)
+{
+    double bins[2 * BINS] = {0}, bends = 0;
+
+    for (gint64 view = 0; view < fit->views; view++) {
+        const float *row = band + view * columns + fit->first;
+        for (gint64 b = 0; b < fit->bins; b++) {
+            float sum = 0;
+            for (gint64 x = b * fit->bin; x < (b + 1) * fit->bin; x++)
+                sum += row[x];
+            bins[b] = sum / (double)fit->bin;
+            const float *at = row + CLAMP(b * fit->bin, 1, fit->bins * fit->bin - 2);
+            /* Unlike a square, a root gives the sample's edges no say. */
+            bends += sqrtf(fabsf(at[-1] - 2 * at[0] + at[1]));
+        }
+        const double air = fit->whole ? (bins[0] + bins[1] + bins[fit->bins - 2] + bins[fit->bins - 1]) / 4 : 0;
+        for (gint64 k = 2L * fit->first_wave; k < 2L * (fit->waves + 1); k++) {
+            const double *waveform = fit->waveforms + k / 2 * 2 * fit->bins + k % 2;
+            double sum = 0;
+            for (gint64 b = 0; b < fit->bins; b++)
+                sum += waveform[2 * b] * (bins[b] - air);
+            spectra[k * fit->views + view] = sum;
+        }
+    }
+    /* For normal noise, the mean root of the size is 0.822 times the root of the deviation. */
+    return pow(bends / (double)(fit->views * fit->bins) / 0.822, 4) / 6 / (double)fit->bin;
+}
+
+static void add_band(const Fit *fit, const float *band, gint64 columns, Sums *sums)
+{
+    const gint64 views = fit->views, size = 2L * (fit->waves + 1) * views;
+    g_autofree double *spectra = g_new0(double, size), *rest = g_new(double, size);
+    const double variance = transform(fit, band, columns, spectra);
+
+    memcpy(rest, spectra, sizeof(double) * size);
+    for (int wave = fit->first_wave; wave <= fit->waves; wave++) {
+        const double *even = spectra + 2L * wave * views, *odd = even + views, turn = G_PI * wave / fit->radius;
+        double *even_rest = rest + 2L * wave * views, *odd_rest = even_rest + views;
+        remove_series(fit->series[0], terms_of(0, order_of(fit, wave)), views, even_rest);
+        remove_series(fit->series[1], terms_of(1, order_of(fit, wave)), views, odd_rest);
+        sums->noise += variance * wave * wave * (double)fit->bins * (fit->whole ? 1 : 0.375);
+        for (gint64 i = 0; i < views; i++) {
+            const double fitted_even = even[i] - even_rest[i], fitted_odd = odd[i] - odd_rest[i];
+            sums->signal += (even[i] * even[i] + odd[i] * odd[i]) / (double)views;
+            sums->left_over[i] += even_rest[i] * even_rest[i] + odd_rest[i] * odd_rest[i];
+            sums->along[i] += turn * (fitted_even * odd_rest[i] - fitted_odd * even_rest[i]);
+            sums->slope[i] += turn * turn * (fitted_even * fitted_even + fitted_odd * fitted_odd);
+        }
+    }
+}
+
+/* Shifts count as motion only if they explain most of what is left over, which noise and stripes do not. */
+static gboolean find_motion(const Fit *fit, const Sums *sums, Findings *findings)
+{
+    double squares = 0, explained = 0, all = 0;
+
+    for (gint64 i = 0; i < fit->views && sums->slope[i] > 0; i++) {
+        squares += pow(sums->along[i] / sums->slope[i], 2) / (double)fit->views;
+        explained += sums->along[i] * sums->along[i] / sums->slope[i];
+        all += sums->left_over[i];
+    }
+    findings->motion = sqrt(squares);
+    return findings->motion > 0.5 && explained > 0.6 * all;
+}
+
+static void judge(Session *session, const Recipe *recipe, const Fit *fit, const Sums *sums, Findings *findings)
+{
+    g_autoptr(GArray) odd = numbers_new();
+    /* Neighbouring pixels share some of their noise, which hides it from the estimate. */
+    const double usual = quantile(sums->left_over, fit->views, 0.5), noise = 4 * sums->noise;
+    const double misfit = sqrt(fmax(usual - noise, 0) / sums->signal);
+
+    for (gint64 i = 0; i < fit->views; i++) {
+        NUMBER_AT(findings->residual, recipe_view(recipe, i)) = sqrt(sums->left_over[i] / sums->signal);
+        if (sums->left_over[i] > 16 * fmax(usual, noise / 4) + 0.04 * sums->signal)
+            numbers_add(odd, (double)recipe_view(recipe, i));
+    }
+    g_autofree char *list = numbers_text(odd);
+    const gboolean moves = find_motion(fit, sums, findings);
+    if (odd->len)
+        session_warn(session, "views-disagree",
+                     "the views %s do not fit the others. The sample may have moved there, or their angles or the axis "
+                     "may be wrong; look at them, and leave out bad ones with --skip-views",
+                     list);
+    else if (moves)
+        session_warn(
+            session, "sample-moves",
+            "the views are shifted against each other by %.1f columns (RMS), which blurs the slices; see whether the "
+            "sample or the stage is loose, and whether the axis is right",
+            findings->motion);
+    else if (misfit > (fit->whole ? 0.15 : 0.5))
+        session_warn(
+            session, "views-inconsistent",
+            "no volume fits the views: %.0f %% of their coarse detail is left over. The angles, their order or the "
+            "axis may be wrong, or the sample may have changed",
+            100 * misfit);
+}
+
+void check_residual(Session *session, const Recipe *recipe, Findings *findings)
+{
+    const Bands *bands = &findings->bands;
+    Fit fit;
+
+    if (!recipe->beam.is_parallel || !prepare(&fit, recipe, &findings->air))
+        return;
+    g_autofree double *room = g_new0(double, 3 * fit.views);
+    Sums sums = {room, room + fit.views, room + 2 * fit.views, 0, 0};
+    for (gint64 band = 0; band < bands->count; band++)
+        add_band(&fit, bands->values + band * bands->views * bands->columns, bands->columns, &sums);
+    /* Rounding is all that an empty field leaves. */
+    if (sums.signal > 1e-6)
+        judge(session, recipe, &fit, &sums, findings);
+    g_free(fit.waveforms);
+    g_free(fit.series[0]);
+    g_free(fit.series[1]);
+}

@@ -1,0 +1,46 @@
+#include "numbers.h"
+
+GArray *numbers_pick(const GArray *values, const GArray *indices)
+{
+    if (!values || !indices)
+        return values || indices ? g_array_copy((GArray *)(values ? values : indices)) : NULL;
+    GArray *picked = numbers_new();
+    for (guint i = 0; i < indices->len; i++)
+        numbers_add(picked, NUMBER_AT(values, (guint)NUMBER_AT(indices, i)));
+    return picked;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double quantile(const double *values, gint64 count, double share)
+{
+    g_autofree double *sorted = g_new(double, count + 1);
+    gint64 finite = 0;
+
+    for (gint64 i = 0; i < count; i++)
+        if (isfinite(values[i]))
+            sorted[finite++] = values[i];
+    qsort(sorted, finite, sizeof *sorted, ascending);
+    return finite ? sorted[lround(share * (double)(finite - 1))] : NAN;
+}
+
+char *numbers_text(const GArray *indices)
+{
+    GString *text = g_string_new(NULL);
+
+    for (guint first = 0, end; first < indices->len; first = end) {
+        if (text->len > 120) {
+            g_string_append(text, ",...");
+            break;
+        }
+        for (end = first + 1; end < indices->len && NUMBER_AT(indices, end) == NUMBER_AT(indices, end - 1) + 1;)
+            end++;
+        g_string_append_printf(text, "%s%.0f", first ? "," : "", NUMBER_AT(indices, first));
+        if (end > first + 1)
+            g_string_append_printf(text, ":%.0f", NUMBER_AT(indices, end - 1) + 1);
+    }
+    return g_string_free(text, FALSE);
+}

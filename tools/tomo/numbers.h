@@ -1,0 +1,31 @@
+/* Lists of numbers, as graphs take them, and their statistics. */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+
+/* A GArray of doubles. */
+#define NUMBER_AT(numbers, index) g_array_index(numbers, double, index)
+
+static inline GArray *numbers_new(void)
+{
+    return g_array_new(FALSE, TRUE, sizeof(double));
+}
+
+static inline void numbers_add(GArray *numbers, double number)
+{
+    g_array_append_val(numbers, number);
+}
+
+/* The values at those indices; NULL stands for 0, 1, 2... in either. NULL if both are. */
+GArray *numbers_pick(const GArray *values, const GArray *indices);
+/* The value below which that share of the finite ones lies; NAN if there are none. */
+double quantile(const double *values, gint64 count, double share);
+
+static inline double numbers_quantile(const GArray *numbers, double share)
+{
+    return quantile((const double *)numbers->data, numbers->len, share);
+}
+
+/* Rising indices as the options take them, such as "3,10:20". Long lists end in "...". */
+char *numbers_text(const GArray *indices);
