@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I build-aux
 # One set of flags for all, so that a file is compiled once.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core -I$(srcdir)/plugins -I$(srcdir)/tools/tomo -I$(srcdir)/tests \
 	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(JSON_CFLAGS) $(OPENCL_CFLAGS) $(TIFF_CFLAGS)) \
-	$(patsubst -I%,-isystem %,$(FORMATS_CFLAGS) $(ZMQ_CFLAGS) $(MPI_CFLAGS)) $(VKFFT_CFLAGS)
+	$(patsubst -I%,-isystem %,$(FORMATS_CFLAGS) $(CODECS_CFLAGS) $(ZMQ_CFLAGS) $(MPI_CFLAGS)) $(VKFFT_CFLAGS)
 AM_CFLAGS = -std=c11 -fvisibility=hidden -fno-math-errno $(WARNINGS)
 
 # Programs and libraries find each other from their own place, so that a prefix can be moved.

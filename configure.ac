@@ -26,6 +26,7 @@ PKG_CHECK_MODULES([JSON], [json-glib-1.0])
 PKG_CHECK_MODULES([OPENCL], [OpenCL])
 PKG_CHECK_MODULES([TIFF], [libtiff-4 >= 4.5])
 PKG_CHECK_MODULES([FORMATS], [hdf5 libjpeg libpng zlib])
+PKG_CHECK_MODULES([CODECS], [blosc >= 1.16 cfitsio libdeflate liblz4 libzstd])
 
 PKG_CHECK_MODULES([ZMQ], [libzmq], [have_zmq=yes], [have_zmq=no])
 AM_CONDITIONAL([WITH_ZMQ], [test "$have_zmq" = yes])
