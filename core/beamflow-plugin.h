@@ -299,6 +299,8 @@ typedef struct {
     gboolean resume;            /* what earlier runs stored is to be kept */
     gboolean interrupted;       /* once the run has ended: it was cancelled */
     const char *graph, *inputs; /* digests, equal for runs that make the same output */
+    const char *unlabelled;     /* `graph` without the nodes that only label frames; such work counts as this run's */
+    gboolean sync;              /* what counts as stored must survive a crash of the host */
 } BfShare;
 
 /* From a sink's `describe` on: this run's place among them. */

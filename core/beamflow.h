@@ -195,6 +195,7 @@ typedef struct {
 
 typedef void (*BfProgressFunc)(const BfProgress *progress, void *data);
 typedef void (*BfWarningFunc)(const char *message, void *data);
+typedef gboolean (*BfStartFunc)(BfRun *run, void *data, GError **error);
 
 /* One execution of a copy of the graph as it is now. */
 BF_API BfRun *bf_run_new(BfGraph *graph, BfResources *resources);
@@ -217,6 +218,11 @@ BF_API void bf_run_set_trace(BfRun *run, const char *path);
 BF_API void bf_run_set_share(BfRun *run, int index, int count);
 /* Keeps what earlier runs of the same graph on the same input files have stored, and makes the rest. */
 BF_API void bf_run_enable_resume(BfRun *run);
+/* Makes sinks wait for the disk, so that what they have stored survives a crash of the host. */
+BF_API void bf_run_enable_sync(BfRun *run);
+BF_API gboolean bf_run_is_synced(BfRun *run);
+/* `func` is called when the run executes, once nothing can refuse it and before any frame moves. FALSE fails it. */
+BF_API void bf_run_on_start(BfRun *run, BfStartFunc func, void *data);
 /* Gives each frame of a source the metadata `ts`: microseconds since 1970. */
 BF_API void bf_run_enable_timestamps(BfRun *run);
 /* `func` is called about ten times a second, on the thread that executes the run. */
@@ -247,6 +253,10 @@ BF_API char *bf_run_to_dot(BfRun *run);
 BF_API const BfFormat *bf_run_format(BfRun *run, const char *node);
 /* After planning: whether a later run could go on from this one. */
 BF_API gboolean bf_run_is_resumable(BfRun *run);
+/* After planning: whether it is resumed and has no frame left to make. */
+BF_API gboolean bf_run_is_idle(BfRun *run);
+/* After planning: whether it reads that file, under any name. */
+BF_API gboolean bf_run_is_input(BfRun *run, const char *path);
 /* After planning: a text that is the same for runs of one graph on the same input files. */
 BF_API char *bf_run_digest(BfRun *run);
 /* Not while it executes: the warning with that index, or NULL after the last. */

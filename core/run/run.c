@@ -71,6 +71,33 @@ void bf_run_enable_resume(BfRun *run)
     run->context.sharing.share.resume = TRUE;
 }
 
+void bf_run_enable_sync(BfRun *run)
+{
+    g_return_if_fail(!run->plan);
+    run->context.sharing.share.sync = TRUE;
+}
+
+gboolean bf_run_is_synced(BfRun *run)
+{
+    return run->context.sharing.share.sync;
+}
+
+gboolean bf_run_is_idle(BfRun *run)
+{
+    return run->context.sharing.share.resume && run->plan && run->plan->missing && run->plan->missing->len == 0;
+}
+
+gboolean bf_run_is_input(BfRun *run, const char *path)
+{
+    return bf_sharing_has_input(&run->context.sharing, path);
+}
+
+void bf_run_on_start(BfRun *run, BfStartFunc func, void *data)
+{
+    run->on_start = func;
+    run->start_data = data;
+}
+
 void bf_run_enable_timestamps(BfRun *run)
 {
     run->timestamps = TRUE;
@@ -115,6 +142,9 @@ gboolean bf_run_prepare(BfRun *run, GError **error)
 {
     if (!bf_run_plan(run, error))
         return FALSE;
+    if (run->trace_path && bf_run_is_input(run, run->trace_path))
+        return bf_set_error(error, BF_ERROR_PIPELINE, "%s is an input of this run, so it cannot take the trace",
+                            run->trace_path);
     if (!run->prepared)
         bf_prepare_sinks(run->plan);
     run->prepared = TRUE;
@@ -145,7 +175,7 @@ gboolean bf_run_execute(BfRun *run, GError **error)
 
     if (run->execution)
         return bf_set_error(error, BF_ERROR_FAILED, "a run executes only once");
-    if (!bf_run_prepare(run, error))
+    if (!bf_run_prepare(run, error) || (run->on_start && !run->on_start(run, run->start_data, error)))
         return FALSE;
     g_autofree double *frames = run->on_progress ? bf_frames_to_move(run->plan) : NULL;
     run->execution = bf_execution_new(run->plan, run->timestamps);

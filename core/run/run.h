@@ -15,6 +15,8 @@ struct BfRun {
     BfWarningFunc on_warning;
     void *warning_data;
     guint warnings_told;
+    BfStartFunc on_start;
+    void *start_data;
 
     BfPlan *plan;
     gboolean prepared;

@@ -35,6 +35,7 @@ void bf_context_clear(BfContext *context)
     g_hash_table_unref(context->sharing.inputs);
     g_array_unref(context->sharing.stored);
     g_free((char *)context->sharing.share.graph);
+    g_free((char *)context->sharing.share.unlabelled);
     g_free((char *)context->sharing.share.inputs);
     g_mutex_clear(&context->sharing.lock);
     g_mutex_clear(&context->opening);

@@ -33,6 +33,9 @@ typedef struct {
     gboolean complete;
 } BfSharing;
 
+/* sharing.c */
+gboolean bf_sharing_has_input(BfSharing *sharing, const char *path);
+
 typedef struct {
     BfJournal journal;
     BfLease lease;
