@@ -40,13 +40,18 @@ void bf_claim_input(BfTask *task, const char *path)
     }
 }
 
-gboolean bf_is_input(BfTask *task, const char *path)
+gboolean bf_sharing_has_input(BfSharing *sharing, const char *path)
 {
     struct stat file;
     g_autofree char *identity = stat(path, &file) == 0 ? identity_of(&file) : NULL;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sharing_of(task)->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sharing->lock);
 
-    return identity && g_hash_table_contains(sharing_of(task)->inputs, identity);
+    return identity && g_hash_table_contains(sharing->inputs, identity);
+}
+
+gboolean bf_is_input(BfTask *task, const char *path)
+{
+    return bf_sharing_has_input(sharing_of(task), path);
 }
 
 static char *digest_of_inputs(GHashTable *inputs)
@@ -59,6 +64,53 @@ static char *digest_of_inputs(GHashTable *inputs)
     return g_strdup(g_checksum_get_string(sum));
 }
 
+static char *digest_of_graph(const BfGraph *graph)
+{
+    g_autofree char *json = bf_graph_to_json((BfGraph *)graph), *text = g_strconcat(bf_version(), "\n", json, NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
+/* Whether the node changes no sample that a sink stores. A grey range would. */
+static gboolean only_labels(const BfNode *node)
+{
+    const BfValues *values = node->values;
+
+    return g_str_equal(values->plugin->filter.name, "annotate") &&
+           !values->items[bf_values_find(node->values, "minimum", NULL)].order &&
+           !values->items[bf_values_find(node->values, "maximum", NULL)].order;
+}
+
+/* Takes a node with one input out of a graph that is only to be dumped. */
+static void bypass(BfGraph *graph, int node)
+{
+    int feeder = node;
+
+    for (guint i = graph->edges->len; i-- > 0;) {
+        if (g_array_index(graph->edges, BfEdge, i).to == node) {
+            feeder = g_array_index(graph->edges, BfEdge, i).from;
+            g_array_remove_index(graph->edges, i);
+        }
+    }
+    for (guint i = 0; i < graph->edges->len; i++) {
+        BfEdge *edge = &g_array_index(graph->edges, BfEdge, i);
+        edge->from = edge->from == node ? feeder : edge->from;
+        edge->from -= edge->from > node;
+        edge->to -= edge->to > node;
+    }
+    g_ptr_array_remove_index(graph->nodes, node);
+}
+
+/* Release 1.0.0 has no labels, and the work that it began has this digest. */
+static char *digest_without_labels(const BfGraph *graph)
+{
+    g_autoptr(BfGraph) copy = bf_graph_copy(graph);
+
+    for (guint i = copy->nodes->len; i-- > 0;)
+        if (only_labels(copy->nodes->pdata[i]))
+            bypass(copy, (int)i);
+    return digest_of_graph(copy);
+}
+
 /* Sources are described before all else, so the inputs are known by now. */
 const BfShare *bf_share(BfTask *task)
 {
@@ -66,9 +118,8 @@ const BfShare *bf_share(BfTask *task)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sharing->lock);
 
     if (!sharing->share.graph) {
-        g_autofree char *json = bf_graph_to_json((BfGraph *)sharing->graph);
-        g_autofree char *text = g_strconcat(bf_version(), "\n", json, NULL);
-        sharing->share.graph = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+        sharing->share.graph = digest_of_graph(sharing->graph);
+        sharing->share.unlabelled = digest_without_labels(sharing->graph);
         sharing->share.inputs = digest_of_inputs(sharing->inputs);
     }
     return &sharing->share;
