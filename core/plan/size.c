@@ -89,9 +89,10 @@ gboolean bf_sink_must_finish(const BfStage *stage, const BfDuties *duties, const
     return FALSE;
 }
 
-static Cost cost_of(const BfStage *stage, const BfRange *range, const BfSizes *sizes)
+/* Takes over the duties. */
+static Cost cost_of(const BfStage *stage, BfDuties *taken, const BfSizes *sizes)
 {
-    g_autoptr(BfDuties) duties = bf_duties_for_part(stage, range);
+    g_autoptr(BfDuties) duties = taken;
     Cost cost = {0};
 
     bf_duties_size(duties, stage, sizes);
@@ -102,7 +103,10 @@ static Cost cost_of(const BfStage *stage, const BfRange *range, const BfSizes *s
 
         if (frames <= 0)
             continue;
-        charge(&cost, bf_filter_uses_device(&step->filter), 1, bf_duty_memory(step, duty));
+        /* Each batch that a source reads ahead has a task, and so scratch, of its own. */
+        const gboolean ahead = step->filter.kind == BF_SOURCE && !(step->filter.flags & BF_IN_TURN);
+        const gint64 tasks = ahead ? MIN(duty->in_flight, (frames - 1) / duty->emits + 1) : 1;
+        charge(&cost, bf_filter_uses_device(&step->filter), tasks, bf_duty_memory(step, duty));
         if (step->resident)
             charge(&cost, TRUE, duty->region.row_end - duty->region.row < step->output.height, batch);
         else if (step->filter.kind == BF_SOURCE)
@@ -127,11 +131,20 @@ static gboolean fits(const BfStage *stage, BfSizes *sizes)
     for (gint64 i = 0; i < tried; i++) {
         const gint64 first = parts > 1 ? stage->range.first + (parts - 1) * i / (tried - 1) * sizes->part : 0;
         const BfRange range = {first, parts > 1 ? MIN(first + sizes->part, stage->range.end) : 0};
-        const Cost cost = cost_of(stage, parts > 1 ? &range : NULL, sizes);
+        const Cost cost = cost_of(stage, bf_duties_for_part(stage, parts > 1 ? &range : NULL), sizes);
         most = (Cost){MAX(most.host, cost.host), MAX(most.device, cost.device), MAX(most.largest, cost.largest)};
     }
     sizes->host_bytes = times(MIN(sizes->lanes * devices, parts), most.host);
     sizes->device_bytes = times(MIN(sizes->lanes, parts), most.device);
+    /* Before the parts, one lane makes the whole of frame 0 for each filter that estimates from it. */
+    BF_FOR_STEPS (step, stage->steps) {
+        if (parts == 1 || !step->filter.estimate)
+            continue;
+        const Cost cost = cost_of(stage, bf_duties_for_estimate(stage, step), sizes);
+        sizes->host_bytes = MAX(sizes->host_bytes, cost.host);
+        sizes->device_bytes = MAX(sizes->device_bytes, cost.device);
+        most.largest = MAX(most.largest, cost.largest);
+    }
     for (int i = 0; i < bf_context_devices(context); i++)
         if (most.largest > bf_context_gpu(context, i)->info->max_allocation)
             return FALSE;
