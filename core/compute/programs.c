@@ -1,5 +1,6 @@
 #include "programs.h"
 
+#include "driver-cache.h"
 #include "text.h"
 
 /* An entry on disk is the SHA-256 of the binary, in hex, then the binary. Drivers crash on damaged
@@ -68,6 +69,12 @@ static cl_program compile(BfGpu *gpu, const char *source, const char *label, con
     g_autofree char *log = g_malloc0(size + 1);
     clGetProgramBuildInfo(program, gpu->info->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     clReleaseProgram(program);
+    g_autofree char *problem =
+        strstr(gpu->info->platform_name, "Portable Computing") ? bf_driver_cache_problem() : NULL;
+    if (problem) {
+        bf_set_error(error, BF_ERROR_DEVICE, "%s does not build: %s", label, problem);
+        return NULL;
+    }
     bf_set_error(
         error,
         code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS ? BF_ERROR_PIPELINE : BF_ERROR_DEVICE,

@@ -84,7 +84,7 @@ static gboolean paste(Expansion *expansion, const char *source, const char *labe
         g_autofree char *included = NULL;
 
         in_comment = ends_in_comment(lines[i], in_comment);
-        if (expansion->text->len > LONGEST_SOURCE)
+        if (expansion->text->len + strlen(lines[i]) > LONGEST_SOURCE)
             return bf_set_error(error, BF_ERROR_PIPELINE, "%s: the source exceeds 16 MiB with its includes", label);
         /* A missing file is for the compiler to report: the line may be switched off. */
         if (!path) {
