@@ -1,5 +1,6 @@
 #include "devices.h"
 
+#include "driver-cache.h"
 #include "text.h"
 
 static char *device_string(cl_device_id id, cl_device_info what)
@@ -119,6 +120,11 @@ GPtrArray *bf_devices_list(GError **error)
             continue;
         for (cl_uint d = 0; d < MIN(n_ids, MOST); d++)
             g_ptr_array_add(devices, describe(platforms[p], ids[d], (int)devices->len));
+    }
+    g_autofree char *problem = devices->len == 0 && n_platforms ? bf_driver_cache_problem() : NULL;
+    if (problem) {
+        bf_set_error(error, BF_ERROR_DEVICE, "no OpenCL device was found: %s", problem);
+        return NULL;
     }
     if (devices->len == 0) {
         bf_set_error(error, BF_ERROR_DEVICE,
