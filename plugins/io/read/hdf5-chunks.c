@@ -1,9 +1,28 @@
 /* Chunked datasets. libhdf5 only finds the chunks; the reading threads decode them. */
+#include "codecs.h"
 #include "hdf5-dataset.h"
 
-#include <zlib.h>
-
 enum { CHECKSUM_BYTES = 4, FEW_CHUNKS = 128 };
+
+/* As The HDF Group has registered them. */
+enum { FILTER_BLOSC = 32001, FILTER_LZ4 = 32004, FILTER_BITSHUFFLE = 32008, FILTER_ZSTD = 32015 };
+
+/* NULL unless the filter only compresses, and we know how. */
+static Unpack unpacker_of(H5Z_filter_t filter)
+{
+    switch (filter) {
+    case H5Z_FILTER_DEFLATE:
+        return unpack_deflate;
+    case FILTER_BLOSC:
+        return unpack_blosc;
+    case FILTER_LZ4:
+        return unpack_lz4;
+    case FILTER_ZSTD:
+        return unpack_zstd;
+    default:
+        return NULL;
+    }
+}
 
 static gint64 chunks_along(const Dataset *dataset, int axis)
 {
@@ -13,6 +32,25 @@ static gint64 chunks_along(const Dataset *dataset, int axis)
 static gsize chunk_bytes(const Dataset *dataset)
 {
     return stored_bytes(dataset->stored, dataset->chunk[IMAGE] * dataset->chunk[ROW] * dataset->chunk[COLUMN]);
+}
+
+/* Samples that do not compress grow a little. */
+static gsize chunk_room(const Dataset *dataset)
+{
+    return chunk_bytes(dataset) + chunk_bytes(dataset) / 8 + 1024;
+}
+
+gsize chunk_scratch(const Dataset *dataset)
+{
+    g_autoptr(GList) sources = dataset->sources ? g_hash_table_get_keys(dataset->sources) : NULL;
+    const gboolean direct = !has_whole_chunks(dataset) && dataset->chunk[COLUMN] == dataset->size[COLUMN];
+    gsize most = direct || !dataset->chunk[IMAGE] ? 0 : chunk_room(dataset) * (dataset->filter_count ? 2 : 1);
+
+    for (const GList *link = sources; link; link = link->next) {
+        const gsize its = chunk_scratch(link->data);
+        most = MAX(most, its);
+    }
+    return most;
 }
 
 /* The first sample of the chunk with that index, as libhdf5 takes it. */
@@ -34,10 +72,13 @@ static const char *survey_filters(const Survey *survey, Dataset *dataset, hid_t 
         dataset->layout = OPAQUE;
     for (int i = 0; i < dataset->filter_count; i++) {
         char name[64] = "";
-        const H5Z_filter_t filter = H5Pget_filter2(creation, i, NULL, NULL, NULL, sizeof name - 1, name, NULL);
+        Filter found = {0};
+        const H5Z_filter_t filter = found.id =
+            H5Pget_filter2(creation, i, NULL, &(size_t){MOST_OPTIONS}, found.options, sizeof name - 1, name, NULL);
         if (i < MOST_FILTERS)
-            dataset->filters[i] = filter;
-        if (filter == H5Z_FILTER_DEFLATE || filter == H5Z_FILTER_SHUFFLE || filter == H5Z_FILTER_FLETCHER32)
+            dataset->filters[i] = found;
+        if (unpacker_of(filter) || filter == FILTER_BITSHUFFLE || filter == H5Z_FILTER_SHUFFLE ||
+            filter == H5Z_FILTER_FLETCHER32)
             continue;
         dataset->layout = OPAQUE;
         if (H5Zfilter_avail(filter) <= 0)
@@ -90,6 +131,17 @@ static const Chunk *locate_chunk(const Dataset *dataset, gint64 index)
     return chunk;
 }
 
+/* The index of such a dataset has that axis first, and libhdf5 1.10 then names the wrong chunks. */
+static gboolean grows_within_images(const Dataset *dataset)
+{
+    const hid_t space = H5Dget_space(dataset->id);
+    hsize_t most[AXES] = {0};
+
+    H5Sget_simple_extent_dims(space, NULL, most);
+    H5Sclose(space);
+    return most[1] == H5S_UNLIMITED || most[2] == H5S_UNLIMITED;
+}
+
 /* libhdf5 walks its whole index to tell where one chunk is, so asking pays only for few or large
  * chunks. Its releases also differ on whether the answer counts a user block. */
 static void plan_locating(Dataset *dataset)
@@ -101,7 +153,8 @@ static void plan_locating(Dataset *dataset)
     H5Pget_userblock(creation, &user_block);
     H5Pclose(creation);
     H5Fclose(file);
-    if (user_block > 0 || count > CLAMP((gint64)chunk_bytes(dataset) / 256, FEW_CHUNKS, 1 << 14))
+    if (user_block > 0 || grows_within_images(dataset) ||
+        count > CLAMP((gint64)chunk_bytes(dataset) / 256, FEW_CHUNKS, 1 << 14))
         return;
     dataset->chunks = g_new0(Chunk, count);
     dataset->needs_library = count > FEW_CHUNKS;
@@ -167,16 +220,18 @@ static inline void interleave(const guint8 *restrict from, guint8 *restrict to, 
             to[i * width + byte] = from[byte * count + i];
 }
 
-static gboolean undo_filter(H5Z_filter_t filter, gsize width, Buffers *buffers)
+static gboolean undo_filter(const Filter *filter, gsize width, Buffers *buffers)
 {
     guint8 *from = buffers->bytes, *to = buffers->spare;
     const gsize count = buffers->size / width;
-    uLongf size = buffers->room;
+    const Packed packed = {from, buffers->size, to, buffers->room};
+    const Unpack unpack = unpacker_of(filter->id);
 
-    if (filter == H5Z_FILTER_FLETCHER32)
+    if (filter->id == H5Z_FILTER_FLETCHER32)
         return strip_checksum(buffers);
-    if (filter == H5Z_FILTER_DEFLATE) {
-        if (uncompress(to, &size, from, buffers->size) != Z_OK)
+    if (filter->id != H5Z_FILTER_SHUFFLE) {
+        const gssize size = unpack ? unpack(packed) : unpack_bitshuffle(packed, filter->options);
+        if (size < 0)
             return FALSE;
         buffers->size = size;
     } else {
@@ -190,6 +245,15 @@ static gboolean undo_filter(H5Z_filter_t filter, gsize width, Buffers *buffers)
     buffers->bytes = to;
     buffers->spare = from;
     return TRUE;
+}
+
+static herr_t fetch_chunk(const Dataset *dataset, const hsize_t *corner, Chunk *chunk, void *bytes)
+{
+#if H5_VERSION_GE(2, 0, 0)
+    return H5Dread_chunk2(dataset->id, H5P_DEFAULT, corner, &chunk->skipped, bytes, &(size_t){chunk->size});
+#else
+    return H5Dread_chunk(dataset->id, H5P_DEFAULT, corner, &chunk->skipped, bytes);
+#endif
 }
 
 static gboolean load_chunk(BfTask *task, const Dataset *dataset, int descriptor, gint64 index, Buffers *buffers)
@@ -206,12 +270,12 @@ static gboolean load_chunk(BfTask *task, const Dataset *dataset, int descriptor,
     } else {
         hdf5_lock();
         ok = H5Dget_chunk_storage_size(dataset->id, where, &fetched.size) >= 0 && fetched.size <= buffers->room &&
-             H5Dread_chunk(dataset->id, H5P_DEFAULT, where, &fetched.skipped, buffers->bytes) >= 0;
+             fetch_chunk(dataset, where, &fetched, buffers->bytes) >= 0;
         hdf5_unlock();
     }
     buffers->size = chunk->size;
     for (int i = dataset->filter_count; ok && i-- > 0;)
-        ok = (chunk->skipped >> i & 1) || undo_filter(dataset->filters[i], dataset->stored.bits / 8, buffers);
+        ok = (chunk->skipped >> i & 1) || undo_filter(&dataset->filters[i], dataset->stored.bits / 8, buffers);
     if (ok && buffers->size == chunk_bytes(dataset))
         return TRUE;
     bf_fail(task, BF_ERROR_INPUT, "%s: %s is damaged in image %ld, from row %ld on", dataset->path, dataset->name,
@@ -274,8 +338,7 @@ static void read_chunk(BfTask *task, const Dataset *dataset, int descriptor, con
 void read_chunks(BfTask *task, const Dataset *dataset, int descriptor, gint64 image, const Rows *rows)
 {
     const gint64 *side = dataset->chunk, width = dataset->size[COLUMN];
-    /* Samples that do not compress grow a little. */
-    Buffers buffers = {.room = chunk_bytes(dataset) + chunk_bytes(dataset) / 8 + 1024};
+    Buffers buffers = {.room = chunk_room(dataset)};
     Span spans[AXES];
 
     for (gint64 z = 0; z < rows->images; z = spans[IMAGE].end) {

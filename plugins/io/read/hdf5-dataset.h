@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-enum { IMAGE, ROW, COLUMN, AXES, MOST_FILTERS = 4 };
+enum { IMAGE, ROW, COLUMN, AXES, MOST_FILTERS = 4, MOST_OPTIONS = 5 };
 
 typedef enum {
     CONTIGUOUS, /* we read it */
@@ -22,6 +22,11 @@ typedef struct {
 } Chunk;
 
 typedef struct {
+    H5Z_filter_t id;
+    unsigned options[MOST_OPTIONS];
+} Filter;
+
+typedef struct {
     char *path, *name; /* of the file that really holds it, and within that */
     struct stat seen;
     hid_t id;
@@ -33,7 +38,7 @@ typedef struct {
     gint64 offset;      /* of contiguous samples */
     gint64 chunk[AXES]; /* 0 if it has no chunks */
     int filter_count;
-    H5Z_filter_t filters[MOST_FILTERS];
+    Filter filters[MOST_FILTERS];
     Chunk *chunks; /* NULL if libhdf5 fetches their bytes */
     /* Its images, except that the last stands for all further ones if it has a fault. */
     GArray *pages;
@@ -61,7 +66,8 @@ const char *survey_text(const Survey *survey, const char *format, ...) G_GNUC_PR
 const char *survey_chunks(Survey *survey, Dataset *dataset, hid_t creation);
 const char *survey_virtual(Survey *survey, Dataset *dataset, hid_t creation);
 
-/* hdf5-chunks.c */
+/* hdf5-chunks.c: the bytes that one thread takes to read it, or any of its sources. */
+gsize chunk_scratch(const Dataset *dataset);
 void read_chunks(BfTask *task, const Dataset *dataset, int descriptor, gint64 image, const Rows *rows);
 
 /* hdf5-links.c: why `name` cannot be opened from `start`. */

@@ -33,6 +33,11 @@ static void index_hdf5(BfTask *task, InputFile *file, int descriptor G_GNUC_UNUS
     g_array_append_vals(file->pages, dataset->pages->data, dataset->pages->len);
     file->lacking = dataset->size[IMAGE] - dataset->pages->len;
 
+    for (guint i = 0; i < dataset->pages->len; i++) {
+        const Dataset *stack = dataset_page(dataset, i)->stack;
+        const gsize scratch = i && stack == dataset_page(dataset, i - 1)->stack ? 0 : chunk_scratch(stack);
+        file->scratch = MAX(file->scratch, scratch);
+    }
     const Dataset *holder = dataset_page(dataset, 0)->stack;
     if (has_whole_chunks(holder) && holder->chunk[IMAGE] > 1)
         file->together = holder->chunk[IMAGE];

@@ -95,7 +95,10 @@ static char *find_source(const Dataset *dataset, const char *name)
         if (g_file_test(path, G_FILE_TEST_EXISTS))
             return g_steal_pointer(&path);
     }
-    return NULL;
+    /* Last, beside the file that a symbolic link leads to. */
+    g_autofree char *real = realpath(dataset->path, NULL), *real_home = g_path_get_dirname(real ? real : dataset->path);
+    g_autofree char *path = g_build_filename(real_home, g_path_is_absolute(name) ? base : name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
 }
 
 static const Dataset *open_source(const Assembly *assembly, hid_t creation, gsize mapping, gint64 block,

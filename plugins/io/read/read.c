@@ -10,6 +10,7 @@ static const BfChoice types[] = {
     {"tiff", TYPE_TIFF, "TYPE_TIFF"},
     {"hdf5", TYPE_HDF5, "TYPE_HDF5"},
     {"unspecified", TYPE_UNSPECIFIED, "TYPE_UNSPECIFIED"},
+    {"fits", TYPE_FITS, NULL},
     {0},
 };
 
@@ -42,7 +43,11 @@ static const BfProperty properties[] = {
 typedef struct {
     Sequence sequence;
     Follower *follower;
+    gsize scratch; /* the most that decoding one of the files takes */
 } Input;
+
+/* The most bytes that are fetched at once to pick `rows` from. */
+enum { AT_ONCE = 32 << 20 };
 
 /* Keeps the names of image files. */
 static void drop_strays(BfTask *task, GPtrArray *names)
@@ -63,14 +68,45 @@ static void drop_strays(BfTask *task, GPtrArray *names)
         bf_warn(task, "raw files such as %s are skipped, as raw-width, raw-height or raw-bitdepth is unset", skipped);
 }
 
+/* FITS files beside those of another format are no part of that series. */
+static void drop_stray_fits(BfTask *task, GPtrArray *names)
+{
+    const gboolean wanted = bf_int(task, "type") == TYPE_FITS;
+    guint fits = 0;
+
+    for (guint i = 0; i < names->len; i++)
+        fits += reader_for(task, names->pdata[i]) == &fits_reader;
+    for (guint i = fits > 0 && fits < names->len ? names->len : 0; i-- > 0;)
+        if ((reader_for(task, names->pdata[i]) == &fits_reader) != wanted)
+            g_ptr_array_remove_index_fast(names, i);
+}
+
+static void refuse_format(BfTask *task, const char *path)
+{
+    if (has_ending(path, hdf5_reader.endings) || bf_int(task, "type") == TYPE_HDF5)
+        bf_fail(task, BF_ERROR_INPUT, "%s: name the dataset, as in %s:/exchange/data", path, path);
+    else
+        bf_fail(task, BF_ERROR_INPUT,
+                "%s: its format is not supported, or the name does not tell the format; set type if it is TIFF, "
+                "HDF5, EDF, FITS or raw",
+                path);
+}
+
 static void choose_series(BfTask *task, const char *path, GPtrArray *files)
 {
     g_autoptr(GPtrArray) names = list_files(task, path);
     const gint64 start = bf_int(task, "start"), step = bf_int(task, "step");
+    g_autofree char *some = names->len ? g_path_get_basename(names->pdata[0]) : NULL;
 
     drop_strays(task, names);
+    drop_stray_fits(task, names);
     sort_files(task, names);
-    if (names->len == 0)
+    if (names->len == 0 && some)
+        bf_fail(task, BF_ERROR_INPUT,
+                "%s: there is no image file in a format that is supported, only the likes of %s; a series is TIFF, "
+                "EDF, FITS or raw, and type tells which if the names do not",
+                path, some);
+    else if (names->len == 0)
         bf_fail(task, BF_ERROR_INPUT, "%s: there is no image file", path);
     else if (start >= names->len)
         bf_fail(task, BF_ERROR_INPUT, "%s: start=%ld, but there are only %u files", path, start, names->len);
@@ -92,10 +128,8 @@ static void choose_files(BfTask *task, GPtrArray *files)
         choose_series(task, path, files);
     } else if (reader_for(task, path)) {
         g_ptr_array_add(files, input_file_new(path, reader_for(task, path)));
-    } else if (has_ending(path, hdf5_reader.endings) || bf_int(task, "type") == TYPE_HDF5) {
-        bf_fail(task, BF_ERROR_INPUT, "%s: name the dataset, as in %s:/exchange/data", path, path);
     } else {
-        bf_fail(task, BF_ERROR_INPUT, "%s: the name does not tell the format; set type", path);
+        refuse_format(task, path);
     }
 }
 
@@ -126,6 +160,8 @@ static void index_file(BfTask *task, gint64 index, void *files)
     file->seen = known->seen;
     file->lacking = known->lacking;
     file->together = known->together;
+    file->largest_piece = known->largest_piece;
+    file->scratch = known->scratch;
 }
 
 /* Opens no more files than `number` calls for, so that the others may be missing or unfinished. */
@@ -166,6 +202,7 @@ static void settle_format(BfTask *task, const Sequence *sequence)
     const Page *model = page_of(&first);
     const gint64 y = bf_int(task, "y"), height = bf_int(task, "height") ? bf_int(task, "height") : model->height - y;
     BfFormat *out = bf_output(task);
+    Input *input = bf_shared(task);
 
     if (y >= model->height || y + height > model->height)
         bf_fail(task, BF_ERROR_PIPELINE, "%s: y=%ld height=%ld reaches beyond its %ld rows", first.file->path, y,
@@ -180,11 +217,24 @@ static void settle_format(BfTask *task, const Sequence *sequence)
         bf_self(task)->batch = first.file->together / sequence->step;
     for (guint i = 0; i < frames->len; i++) {
         const Page *page = page_of(&g_array_index(frames, Frame, i));
+        input->scratch = MAX(input->scratch, g_array_index(frames, Frame, i).file->scratch);
         if (stored_sample(page->stored) != out->sample)
             out->sample = BF_F32;
         if (!page->cheap_rows)
             bf_self(task)->needs = NULL;
     }
+}
+
+static gsize memory(BfTask *task, const BfRegion *region G_GNUC_UNUSED, gint64 batch)
+{
+    const BfFormat *out = bf_output(task);
+    gsize listed;
+    const double *list = bf_list(task, "rows", &listed);
+    /* Where some rows cost as much as all, those between the listed ones are fetched too. */
+    const gsize rows = listed && !bf_self(task)->needs ? (gsize)(list[listed - 1] - list[0]) + 1 : 0;
+    const gsize frame = rows * out->width * out->depth * bf_sample_size(out->sample);
+
+    return ((Input *)bf_shared(task))->scratch + MIN(frame * batch, MAX(frame, AT_ONCE));
 }
 
 static void describe(BfTask *task)
@@ -249,7 +299,6 @@ static void fetch(BfTask *task, const InputFile *file, int descriptor, const Pag
 static void fetch_listed(BfTask *task, const InputFile *file, int descriptor, const Page *page, Rows *rows,
                          const double *list)
 {
-    enum { AT_ONCE = 32 << 20 };
     const gsize pitch = page->width * bf_sample_size(rows->sample);
     const gint64 all = (gint64)(list[rows->count - 1] - list[0]) + 1;
 
@@ -318,4 +367,4 @@ static void process(BfTask *task)
 
 BF_FILTER(read, .name = "read", .summary = "Read frames from image files", .kind = BF_SOURCE, .properties = properties,
           .shared_size = sizeof(Input), .state_size = sizeof(ReadBuffers), .describe = describe, .needs = bf_same_rows,
-          .process = process);
+          .memory = memory, .process = process);

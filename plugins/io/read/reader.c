@@ -8,7 +8,7 @@
 
 const Reader *reader_for(BfTask *task, const char *path)
 {
-    static const Reader *const readers[] = {&tiff_reader, &edf_reader, &raw_reader};
+    static const Reader *const readers[] = {&tiff_reader, &edf_reader, &raw_reader, &fits_reader};
     const Reader *forced = NULL;
 
     for (gsize i = 0; i < G_N_ELEMENTS(readers); i++) {

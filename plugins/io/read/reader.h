@@ -27,9 +27,11 @@ typedef struct {
     const Reader *reader;
     struct stat seen; /* when it was indexed */
     GArray *pages;
-    gint64 lacking;  /* further images that it claims, which share the last page's fault */
-    gint64 together; /* images that are compressed as one, if several */
-    char *fault;     /* why it cannot be indexed */
+    gint64 lacking;      /* further images that it claims, which share the last page's fault */
+    gint64 together;     /* images that are compressed as one, if several */
+    gsize largest_piece; /* of a TIFF file's strips or tiles, as it is stored */
+    gsize scratch;       /* bytes that a thread takes to decode any of its pages */
+    char *fault;         /* why it cannot be indexed */
 } InputFile;
 
 /* `count` rows of each plane, `step` apart from `first` on, to be put back to back. From a stack,
@@ -50,9 +52,9 @@ struct Reader {
     void (*decode)(BfTask *task, const InputFile *file, int descriptor, const Page *page, const Rows *rows);
 };
 
-enum { TYPE_EDF, TYPE_RAW, TYPE_TIFF, TYPE_HDF5, TYPE_UNSPECIFIED };
+enum { TYPE_EDF, TYPE_RAW, TYPE_TIFF, TYPE_HDF5, TYPE_UNSPECIFIED, TYPE_FITS };
 
-extern const Reader edf_reader, hdf5_reader, raw_reader, tiff_reader;
+extern const Reader edf_reader, fits_reader, hdf5_reader, raw_reader, tiff_reader;
 
 /* The format of a name that was found in a folder, or NULL if the file is to be skipped. */
 const Reader *reader_for(BfTask *task, const char *path);

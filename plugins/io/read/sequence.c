@@ -106,4 +106,10 @@ void sequence_end(BfTask *task, const Sequence *sequence)
     if (sequence->frames->len < sequence->index_count)
         bf_fail(task, BF_ERROR_INPUT, "%s: indices names frame %.0f, but there are only %ld", bf_string(task, "path"),
                 sequence->indices[sequence->frames->len], sequence->offered);
+    /* With `indices`, files after the last of them stay unopened. */
+    if (!sequence->index_count && sequence->number != G_MAXUINT && sequence->offered < sequence->number &&
+        !bf_failed(task))
+        bf_warn_as(task, "fewer-frames",
+                   "%s: number=%ld, but there are only %ld frames; see whether files are missing, or leave it out",
+                   bf_string(task, "path"), sequence->number, sequence->offered);
 }

@@ -1,8 +1,9 @@
 /* TIFF through libtiff. Uncompressed pages are only located here. */
+#include "codecs.h"
+#include "common/tiff-open.h"
 #include "imagej.h"
 #include "reader.h"
 
-#include <tiffio.h>
 #include <unistd.h>
 
 /* Strips of more rows would be decoded again by too many parts. */
@@ -10,6 +11,7 @@ enum { CHEAP_STRIP = 16 };
 
 typedef struct {
     TIFF *tiff;
+    const InputFile *file;
     char *complaint; /* libtiff's first error */
 } Tiff;
 
@@ -22,20 +24,15 @@ static int note_error(TIFF *tiff G_GNUC_UNUSED, void *data, const char *module G
     return 1;
 }
 
-/* Detectors' private tags draw a warning on every page. */
-static int ignore_warning(TIFF *tiff G_GNUC_UNUSED, void *data G_GNUC_UNUSED, const char *module G_GNUC_UNUSED,
-                          const char *format G_GNUC_UNUSED, va_list args G_GNUC_UNUSED)
-{
-    return 1;
-}
-
 /* No mapping, as a file that shrinks would end the process; and strips as the file has them. */
 static gboolean open_tiff(Tiff *handle, const InputFile *file, int descriptor)
 {
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
 
     TIFFOpenOptionsSetErrorHandlerExtR(options, note_error, handle);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, ignore_warning, NULL);
+    /* Detectors' private tags draw a warning on every page. */
+    TIFFOpenOptionsSetWarningHandlerExtR(options, tiff_say_nothing, NULL);
+    handle->file = file;
     lseek(descriptor, 0, SEEK_SET);
     handle->tiff = TIFFFdOpenExt(descriptor, file->path, "rmc", options);
     TIFFOpenOptionsFree(options);
@@ -92,6 +89,17 @@ static double best_ratio(TIFF *tiff)
     }
 }
 
+static gboolean is_deflated(TIFF *tiff)
+{
+    const guint16 compression = short_tag(tiff, TIFFTAG_COMPRESSION);
+    return compression == COMPRESSION_DEFLATE || compression == COMPRESSION_ADOBE_DEFLATE;
+}
+
+static gsize piece_bytes(TIFF *tiff)
+{
+    return TIFFIsTiled(tiff) ? TIFFTileSize(tiff) : TIFFStripSize(tiff);
+}
+
 /* Checks that the file holds every strip or tile, and sees whether they form one plain run. */
 static void locate_pixels(InputFile *file, TIFF *tiff, Page *page)
 {
@@ -110,10 +118,13 @@ static void locate_pixels(InputFile *file, TIFF *tiff, Page *page)
     for (guint32 i = 0; i < pieces && whole; i++) {
         const guint64 offset = TIFFGetStrileOffset(tiff, i), bytes = TIFFGetStrileByteCount(tiff, i);
         whole = offset > 0 && bytes > 0 && offset <= size && bytes <= size - offset;
+        file->largest_piece = MAX(file->largest_piece, bytes);
         plain &= offset == start + i * strip && bytes >= MIN(strip, row * page->height - i * strip);
     }
     if (!whole)
         refuse_file(file, "the file is cut short: page %u lacks pixels", file->pages->len + 1);
+    if (!plain)
+        file->scratch = MAX(file->scratch, piece_bytes(tiff) + file->largest_piece);
     page->offset = plain ? (gint64)start : -1;
     page->stored.swapped = plain && TIFFIsByteSwapped(tiff);
     page->cheap_rows = plain || rows_in_piece(tiff) <= CHEAP_STRIP;
@@ -135,6 +146,8 @@ static void add_page(InputFile *file, TIFF *tiff)
 
     if (format > SAMPLEFORMAT_VOID || !stored_is_supported(page.stored))
         refuse_file(file, "%s%u-bit samples are not supported", format > SAMPLEFORMAT_VOID ? "complex " : "", bits);
+    else if (file->pages->len >= MOST_IMAGES)
+        refuse_file(file, "its images exceed the limit of %d in a file", MOST_IMAGES);
     else if (page.width == 0 || page.height == 0 || page.planes == 0)
         refuse_file(file, "page %u is empty", file->pages->len + 1);
     else if (!TIFFIsCODECConfigured(short_tag(tiff, TIFFTAG_COMPRESSION)))
@@ -186,10 +199,53 @@ static void index_tiff(BfTask *task, InputFile *file, int descriptor)
         add_imagej_pages(file, images);
 }
 
-/* Decodes the strip or tile at (x, y) of one plane, or of all if they are interleaved. */
-static gboolean decode_piece(TIFF *tiff, const Page *page, const Rows *rows, gint64 x, gint64 y, gint64 plane,
-                             char *buffer)
+/* libtiff stops inflating when its buffer is full, and so takes damage that lengthens a stream for good.
+ * This reaches the checksum. Returns the bytes in `buffer`, or -1. */
+static gssize inflate_piece(BfTask *task, Tiff *handle, guint32 piece, guint8 *buffer)
 {
+    TIFF *tiff = handle->tiff;
+    const tmsize_t size = (tmsize_t)TIFFGetStrileByteCount(tiff, piece);
+    guint8 *raw = read_buffer(task, SPARE_BUFFER, handle->file->largest_piece);
+
+    if (!raw || (gsize)size > handle->file->largest_piece ||
+        (TIFFIsTiled(tiff) ? TIFFReadRawTile : TIFFReadRawStrip)(tiff, piece, raw, size) != size)
+        return -1;
+    if (short_tag(tiff, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB)
+        TIFFReverseBits(raw, size);
+    const gssize made = unpack_deflate((Packed){raw, size, buffer, piece_bytes(tiff)});
+    if (made < 0 && !handle->complaint)
+        handle->complaint = g_strdup("its deflated pixels do not pass their check");
+    return made;
+}
+
+/* Gives what libtiff does: samples in our byte order, with the predictor undone. */
+static gssize load_piece(BfTask *task, Tiff *handle, guint32 piece, gint64 pitch, gint64 together, void *buffer)
+{
+    TIFF *tiff = handle->tiff;
+
+    if (is_deflated(tiff)) {
+        const gssize made = inflate_piece(task, handle, piece, buffer);
+        const guint16 predictor = short_tag(tiff, TIFFTAG_PREDICTOR);
+        const gboolean as_is = predictor == PREDICTOR_NONE && !TIFFIsByteSwapped(tiff);
+        /* What detectors write is not worth inflating twice. */
+        const gboolean differences = predictor == PREDICTOR_HORIZONTAL && !TIFFIsByteSwapped(tiff) &&
+                                     short_tag(tiff, TIFFTAG_BITSPERSAMPLE) == 16;
+        for (gint64 row = 0; differences && row < made / pitch; row++) {
+            guint16 *samples = (guint16 *)buffer + row * pitch / 2;
+            for (gint64 i = together; i < pitch / 2; i++)
+                samples[i] += samples[i - together];
+        }
+        if (made < 0 || as_is || differences)
+            return made;
+    }
+    return (TIFFIsTiled(tiff) ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, piece, buffer, -1);
+}
+
+/* Decodes the strip or tile at (x, y) of one plane, or of all if they are interleaved. */
+static gboolean decode_piece(BfTask *task, Tiff *handle, const Page *page, const Rows *rows, gint64 x, gint64 y,
+                             gint64 plane, char *buffer)
+{
+    TIFF *tiff = handle->tiff;
     const gboolean tiled = TIFFIsTiled(tiff);
     const gint64 together = short_tag(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? 1 : page->planes;
     const gint64 columns = tiled ? MIN(long_tag(tiff, TIFFTAG_TILEWIDTH), page->width - x) : page->width;
@@ -199,8 +255,8 @@ static gboolean decode_piece(TIFF *tiff, const Page *page, const Rows *rows, gin
 
     if (row >= rows->count || rows->first + row * rows->step >= end)
         return TRUE;
-    if ((tiled ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, plane), buffer, -1)
-               : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), buffer, -1)) < (end - y) * pitch)
+    const guint32 piece = tiled ? TIFFComputeTile(tiff, x, y, 0, plane) : TIFFComputeStrip(tiff, y, plane);
+    if (load_piece(task, handle, piece, pitch, together, buffer) < (end - y) * pitch)
         return FALSE;
     for (; row < rows->count && rows->first + row * rows->step < end; row++)
         for (gint64 z = 0; z < together; z++)
@@ -221,13 +277,13 @@ static void decode_tiff(BfTask *task, const InputFile *file, int descriptor, con
         TIFF *tiff = handle.tiff;
         const gint64 apart = short_tag(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? page->planes : 1;
         const gint64 columns = TIFFIsTiled(tiff) ? long_tag(tiff, TIFFTAG_TILEWIDTH) : page->width;
-        char *buffer = read_buffer(task, PIECE_BUFFER, TIFFIsTiled(tiff) ? TIFFTileSize(tiff) : TIFFStripSize(tiff));
+        char *buffer = read_buffer(task, PIECE_BUFFER, piece_bytes(tiff));
 
         ok = buffer != NULL;
         for (gint64 plane = 0; ok && plane < apart; plane++)
             for (gint64 y = 0; ok && y < page->height; y += rows_in_piece(tiff))
                 for (gint64 x = 0; ok && x < page->width; x += columns)
-                    ok = decode_piece(tiff, page, rows, x, y, plane, buffer);
+                    ok = decode_piece(task, &handle, page, rows, x, y, plane, buffer);
     }
     g_autofree char *fault = close_tiff(&handle, ok);
     if (fault)

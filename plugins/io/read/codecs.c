@@ -1,0 +1,130 @@
+#include "codecs.h"
+
+#include <blosc.h>
+#include <libdeflate.h>
+#include <lz4.h>
+#include <zstd.h>
+
+gssize unpack_deflate(Packed packed)
+{
+    struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+    size_t size = 0;
+    const gboolean ok = state && libdeflate_zlib_decompress(state, packed.from, packed.size, packed.to, packed.room,
+                                                            &size) == LIBDEFLATE_SUCCESS;
+
+    libdeflate_free_decompressor(state);
+    return ok ? (gssize)size : -1;
+}
+
+gssize unpack_zstd(Packed packed)
+{
+    const size_t size = ZSTD_decompress(packed.to, packed.room, packed.from, packed.size);
+    return ZSTD_isError(size) ? -1 : (gssize)size;
+}
+
+gssize unpack_blosc(Packed packed)
+{
+    size_t size = 0;
+
+    if (blosc_cbuffer_validate(packed.from, packed.size, &size) != 0 || size > packed.room)
+        return -1;
+    return blosc_decompress_ctx(packed.from, packed.to, size, 1) == (int)size ? (gssize)size : -1;
+}
+
+/* Takes a big-endian number off the input. */
+static gboolean take_number(Packed *packed, gsize bytes, guint64 *number)
+{
+    if (packed->size < bytes)
+        return FALSE;
+    for (*number = 0; bytes > 0; bytes--, packed->size--)
+        *number = *number << 8 | *packed->from++;
+    return TRUE;
+}
+
+typedef enum { LZ4_OR_PLAIN = -1, PLAIN = 0, LZ4 = 2, ZSTD = 3 } Method; /* as bitshuffle numbers them */
+
+/* Takes a block off the input, which must give just `bytes`. Unless it is plain, its size comes first. */
+static gboolean take_block(Packed *packed, Method method, guint8 *to, gsize bytes)
+{
+    guint64 size = bytes;
+
+    if ((method != PLAIN && !take_number(packed, 4, &size)) || size > packed->size)
+        return FALSE;
+    const guint8 *from = packed->from;
+    packed->from += size;
+    packed->size -= size;
+    if (method == PLAIN || (method == LZ4_OR_PLAIN && size == bytes)) {
+        memcpy(to, from, bytes);
+        return TRUE;
+    }
+    if (method == ZSTD)
+        return unpack_zstd((Packed){from, size, to, bytes}) == (gssize)bytes;
+    return MAX(size, bytes) <= G_MAXINT &&
+           LZ4_decompress_safe((const char *)from, (char *)to, (int)size, (int)bytes) == (int)bytes;
+}
+
+/* The bytes of all blocks, and of each. */
+static gboolean take_header(Packed *packed, guint64 *total, guint64 *block)
+{
+    return take_number(packed, 8, total) && take_number(packed, 4, block);
+}
+
+gssize unpack_lz4(Packed packed)
+{
+    guint64 total, block;
+
+    if (!take_header(&packed, &total, &block) || total > packed.room || block == 0)
+        return -1;
+    for (gsize done = 0; done < total; done += block)
+        if (!take_block(&packed, LZ4_OR_PLAIN, packed.to + done, MIN(block, total - done)))
+            return -1;
+    return (gssize)total;
+}
+
+/* `from` has a row for each bit of a sample, with eight samples in a byte. */
+static void gather_bits(const guint8 *restrict from, guint8 *restrict to, gsize count, gsize width)
+{
+    const gsize row = count / 8;
+
+    for (gsize byte = 0; byte < width; byte++) {
+        for (gsize group = 0; group < row; group++) {
+            guint64 bits = 0, moved;
+            for (gsize bit = 0; bit < 8; bit++)
+                bits |= (guint64)from[(8 * byte + bit) * row + group] << 8 * bit;
+            /* Transposes 8 x 8 bits, by swapping the corners of ever larger squares. */
+            moved = (bits ^ bits >> 7) & 0x00aa00aa00aa00aa;
+            bits ^= moved ^ moved << 7;
+            moved = (bits ^ bits >> 14) & 0x0000cccc0000cccc;
+            bits ^= moved ^ moved << 14;
+            moved = (bits ^ bits >> 28) & 0x00000000f0f0f0f0;
+            bits ^= moved ^ moved << 28;
+            for (gsize sample = 0; sample < 8; sample++)
+                to[(8 * group + sample) * width + byte] = (guint8)(bits >> 8 * sample);
+        }
+    }
+}
+
+gssize unpack_bitshuffle(Packed packed, const unsigned options[5])
+{
+    const gsize width = options[2];
+    const Method method = (Method)options[4];
+    guint64 total = packed.size, block = options[3] * width;
+
+    if (width == 0 || (method != PLAIN && ((method != LZ4 && method != ZSTD) || !take_header(&packed, &total, &block))))
+        return -1;
+    /* The format's default. */
+    if (block == 0)
+        block = MAX(8192 / width / 8 * 8, 128) * width;
+    if (total > packed.room || block % (8 * width) != 0)
+        return -1;
+    /* What does not fill a group of eight samples follows as it is. */
+    const gsize shuffled = total - total % (8 * width);
+    g_autofree guint8 *rows = g_try_malloc(MIN(block, shuffled) + 1);
+    for (gsize done = 0; done < shuffled; done += block) {
+        const gsize bytes = MIN(block, shuffled - done);
+        if (!rows || !take_block(&packed, method, rows, bytes))
+            return -1;
+        gather_bits(rows, packed.to + done, bytes / width, width);
+    }
+    return take_block(&packed, PLAIN, packed.to + shuffled, total - shuffled) ? (gssize)total : -1;
+}

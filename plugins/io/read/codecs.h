@@ -1,0 +1,23 @@
+/* Compressed bytes, as TIFF's strips and HDF5's chunks hold them. Many threads may call these. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    const guint8 *from;
+    gsize size;
+    guint8 *to;
+    gsize room;
+} Packed;
+
+/* Each returns the number of bytes that it made, or -1 if the input is damaged or needs more room. */
+typedef gssize (*Unpack)(Packed packed);
+
+/* A whole zlib stream, whose checksum must be right. */
+gssize unpack_deflate(Packed packed);
+gssize unpack_zstd(Packed packed);
+gssize unpack_blosc(Packed packed);
+/* In the blocks of HDF5's filter. */
+gssize unpack_lz4(Packed packed);
+/* `options` are those that the filter keeps in the dataset. */
+gssize unpack_bitshuffle(Packed packed, const unsigned options[5]);
