@@ -113,9 +113,10 @@ TEST("/shares/resume-makes-only-what-is-missing")
 {
     make_input(12);
     prepare("", outputs[2]);
-    /* Emptied files show that they are not written again, and the trace that they are not read. */
-    assert_command(0, "", "beamflow run g.json --part 2/3 && rm out/006.tif && truncate -s 0 {out,plain}/00[457].tif");
+    /* Links show that files are not written again, and the trace that they are not read. */
+    assert_command(0, "", "beamflow run g.json --part 2/3 && rm out/006.tif && ln out/00[457].tif .");
     assert_command(0, "", "beamflow run g.json --resume --batch-size 1 --trace=t.json && diff -r out plain");
+    assert_command(0, "", "for f in 00{4,5,7}.tif; do test $f -ef out/$f || exit; done");
     assert_command(0, "reads 9.", "echo reads $(grep -o '\"cat\" *: *\"read\"' t.json | wc -l).");
 }
 

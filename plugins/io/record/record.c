@@ -1,11 +1,11 @@
 #include "record.h"
 
 #include "io/files.h"
+#include "locks.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static const char HEADER[] = "beamflow-record 1", ENDING[] = ".record";
@@ -30,7 +30,8 @@ Record *record_new(BfTask *task, const char *folder)
     const BfShare *share = bf_share(task);
     Record *record = g_new(Record, 1);
 
-    *record = (Record){g_strdup(folder), g_strdup_printf("%d-of-%d", share->index + 1, share->count), -1, -1};
+    *record =
+        (Record){g_strdup(folder), g_strdup_printf("%d-of-%d", share->index + 1, share->count), -1, -1, share->sync};
     return record;
 }
 
@@ -70,12 +71,12 @@ static const char *parse(BfTask *task, Entry *entry, const char *text)
 {
     static const char *const differences[] = {"its record is damaged or of another version", "the pipeline has changed",
                                               "the input files have changed"};
-    g_autofree char *header = header_of(task);
+    g_autofree char *header = header_of(task), *unlabelled = g_strconcat("graph ", bf_share(task)->unlabelled, NULL);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1), expected = g_strsplit(header, "\n", -1);
     const guint count = g_strv_length(lines);
 
     for (guint i = 0; i < G_N_ELEMENTS(differences); i++)
-        if (i >= count || !g_str_equal(lines[i], expected[i]))
+        if (i >= count || !(g_str_equal(lines[i], expected[i]) || (i == 1 && g_str_equal(lines[i], unlabelled))))
             return differences[i];
     /* What follows the last line end was cut short. */
     for (guint i = G_N_ELEMENTS(differences); i + 1 < count; i++)
@@ -84,13 +85,13 @@ static const char *parse(BfTask *task, Entry *entry, const char *text)
     return NULL;
 }
 
-static gboolean is_locked(const char *path)
+static gboolean is_in_use(const char *path)
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
 
     if (descriptor < 0)
         return FALSE;
-    const gboolean locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    const gboolean locked = is_locked(descriptor, WHOLE_FILE);
     close(descriptor);
     return locked;
 }
@@ -102,52 +103,39 @@ GPtrArray *record_read(BfTask *task, const Record *record)
 
     for (const char *file; folder && (file = g_dir_read_name(folder));) {
         g_autofree char *path = g_build_filename(record->folder, file, NULL), *text = NULL;
-        if (!g_str_has_suffix(file, ENDING) || !g_file_get_contents(path, &text, NULL, NULL))
+        struct stat status;
+        if (!g_str_has_suffix(file, ENDING) || !g_file_get_contents(path, &text, NULL, NULL) ||
+            stat(path, &status) != 0)
             continue;
         Entry *entry = entry_new(file);
         entry->name[strlen(file) - strlen(ENDING)] = '\0';
+        entry->noted = modified_at(&status);
         entry->differs = parse(task, entry, text);
-        entry->active = !(record->own >= 0 && g_str_equal(entry->name, record->name)) && is_locked(path);
+        entry->active = !(record->own >= 0 && g_str_equal(entry->name, record->name)) && is_in_use(path);
         g_ptr_array_add(entries, entry);
     }
     return entries;
 }
 
-/* A single process can do without locks, which some cluster file systems are mounted without. */
-static int take_lock(BfTask *task, const Record *record, int descriptor)
+gint64 record_bytes(const Record *record)
 {
-    while (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
-        const int code = errno;
-        if (code != EWOULDBLOCK && bf_share(task)->count == 1)
-            break;
-        if (code != EWOULDBLOCK)
-            bf_fail(task, BF_ERROR_OUTPUT, "shares need file locks (flock) in %s: %s", record->folder,
-                    g_strerror(code));
-        if (bf_failed(task))
-            return code;
-        g_usleep(2000);
+    g_autoptr(GDir) folder = g_dir_open(record->folder, 0, NULL);
+    gint64 bytes = 0;
+
+    for (const char *file; folder && (file = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(record->folder, file, NULL);
+        struct stat status;
+        bytes += stat(path, &status) == 0 ? status.st_blocks * 512 : 0;
     }
-    return 0;
+    return bytes;
 }
 
 int record_lock(BfTask *task, Record *record)
 {
     g_autofree char *path = g_build_filename(record->folder, "lock", NULL);
-    struct stat held, named;
 
-    /* The process that we waited for may have removed the folder. */
-    while (!bf_failed(task)) {
-        record_unlock(record);
-        if (g_mkdir_with_parents(record->folder, 0777) != 0)
-            return errno;
-        record->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-        if (record->lock < 0 && errno != ENOENT)
-            return errno;
-        if (record->lock >= 0 && take_lock(task, record, record->lock) == 0 && fstat(record->lock, &held) == 0 &&
-            stat(path, &named) == 0 && held.st_ino == named.st_ino)
-            return 0;
-    }
-    return ECANCELED;
+    record_unlock(record);
+    return lock_file(task, path, WHOLE_FILE, FALSE, &record->lock);
 }
 
 static int close_once(int *descriptor)
@@ -197,7 +185,10 @@ void record_remove(Record *record)
 int record_note(const Record *record, const char *kind, Span span)
 {
     char line[64];
-    return write_all(record->own, line, g_snprintf(line, sizeof line, "%s %ld %ld\n", kind, span.first, span.end), -1);
+    const int code =
+        write_all(record->own, line, g_snprintf(line, sizeof line, "%s %ld %ld\n", kind, span.first, span.end), -1);
+
+    return code == 0 && record->sync && fdatasync(record->own) != 0 ? errno : code;
 }
 
 int record_begin(BfTask *task, Record *record, const Entry *entry)
@@ -206,14 +197,15 @@ int record_begin(BfTask *task, Record *record, const Entry *entry)
     g_autofree char *draft = g_strconcat(path, ".new", NULL), *header = header_of(task);
 
     record->own = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
-    int code = record->own < 0 ? errno : take_lock(task, record, record->own);
+    int code = record->own < 0 ? errno : lock_bytes(task, draft, record->own, WHOLE_FILE, FALSE);
     code = code ? code : write_all(record->own, header, strlen(header), -1);
     FOR_SPANS (span, entry->held)
         code = code ? code : record_note(record, "held", *span);
     FOR_SPANS (span, entry->stored)
         code = code ? code : record_note(record, "stored", *span);
     /* Closing a copy sends the lines to a network file system's server, for other hosts to read. */
-    if (code == 0 && (close(dup(record->own)) != 0 || g_rename(draft, path) != 0))
+    if (code == 0 &&
+        (close(dup(record->own)) != 0 || (record->sync && fsync(record->own) != 0) || g_rename(draft, path) != 0))
         code = errno;
     return code;
 }

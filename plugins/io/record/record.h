@@ -5,6 +5,7 @@
 #include "ranges.h"
 
 #include <beamflow-plugin.h>
+#include <sys/stat.h>
 
 /* One share's record, as it was read. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     Ranges *held;        /* frames in its unfinished files */
     Ranges *stored;      /* frames under their final names */
     const char *differs; /* NULL, or why it is not of this output */
+    gint64 noted;        /* when its last line was written, in nanoseconds */
     gboolean active;     /* another process is still adding to it */
 } Entry;
 
@@ -20,11 +22,17 @@ typedef struct {
     char *name; /* of this share's entry */
     int lock;   /* on the folder, or -1 */
     int own;    /* this share's record, locked while it is open, or -1 */
+    gboolean sync;
 } Record;
 
 Entry *entry_new(const char *name);
 void entry_free(Entry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
+
+static inline gint64 modified_at(const struct stat *file)
+{
+    return file->st_mtim.tv_sec * 1000000000 + file->st_mtim.tv_nsec;
+}
 
 /* Touches no file. */
 Record *record_new(BfTask *task, const char *folder);
@@ -34,6 +42,9 @@ void record_free(Record *record);
 GPtrArray *record_read(BfTask *task, const Record *record);
 /* The unfinished file that a share has for one place in the series. */
 char *record_piece(const Record *record, const char *name, gint64 place);
+
+/* The bytes that the folder's files take. */
+gint64 record_bytes(const Record *record);
 
 /* Makes the folder, and waits until no other process is changing it. Returns 0 or an errno. */
 int record_lock(BfTask *task, Record *record);

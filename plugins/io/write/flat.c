@@ -19,7 +19,7 @@ int flat_put(const Writing *writing, Extent extent, const void *samples)
                      file->temporary ? writing->writer->front + extent.start : -1);
 }
 
-int flat_adopt(const Writing *writing, Extent extent, const char *other)
+int flat_copy(const Writing *writing, Extent extent, const char *other, gint64 start)
 {
     enum { AT_ONCE = 8 << 20 };
     g_autofree char *buffer = g_try_malloc(AT_ONCE);
@@ -29,12 +29,22 @@ int flat_adopt(const Writing *writing, Extent extent, const char *other)
     for (gint64 done = 0; done < extent.bytes && code == 0; done += AT_ONCE) {
         const Extent now = {extent.start + done, MIN(extent.bytes - done, AT_ONCE)};
         code = bf_failed(writing->task) ? ECANCELED
-                                        : read_all(from, buffer, now.bytes, writing->writer->front + now.start);
+                                        : read_all(from, buffer, now.bytes, writing->writer->front + start + done);
         code = code ? code : flat_put(writing, now, buffer);
     }
     if (from >= 0)
         close(from);
     return code < 0 ? ENODATA : code;
+}
+
+int flat_adopt(const Writing *writing, Extent extent, const char *other)
+{
+    return flat_copy(writing, extent, other, extent.start);
+}
+
+int flat_copy_old(const Writing *writing, gint64 images)
+{
+    return flat_copy(writing, (Extent){0, images * image_bytes(writing->format)}, writing->file->path, 0);
 }
 
 int flat_close(OutputFile *file)
@@ -47,7 +57,13 @@ int flat_close(OutputFile *file)
 int flat_commit(const Writing *writing)
 {
     const int code = flat_close(writing->file);
-    return code ? code : output_rename(writing->task, writing->file->temporary, writing->file->path);
+    return code ? code : output_rename(writing->task, writing->file->temporary, writing->file);
 }
 
-WRITER(raw, .endings = (const char *const[]){".raw", NULL}, FLAT_FILE, .commit = flat_commit);
+static gint64 count_raw(const Writing *writing, gint64 bytes)
+{
+    return bytes % image_bytes(writing->format) == 0 ? bytes / image_bytes(writing->format) : -1;
+}
+
+WRITER(raw, .endings = (const char *const[]){".raw", NULL}, FLAT_FILE, .commit = flat_commit, .count_old = count_raw,
+       .copy_old = flat_copy_old);

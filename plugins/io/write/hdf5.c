@@ -2,12 +2,12 @@
  * samples, and become a dataset in order when all are there. */
 #include "io/files.h"
 #include "common/hdf5-lock.h"
+#include "hdf5-labels.h"
+#include "io/record/locks.h"
 #include "output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib/gstdio.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -19,12 +19,6 @@ static hid_t checked(BfTask *task, const char *path, hid_t result)
         bf_fail(task, BF_ERROR_OUTPUT, "cannot write %s: %s", path, complaint);
     }
     return result;
-}
-
-static herr_t stop_at_first(hid_t object G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
-                            const H5A_info_t *info G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
-{
-    return 1;
 }
 
 typedef struct {
@@ -39,11 +33,9 @@ static Target look_up(BfTask *task, hid_t file, const char *path, const char *da
     hid_t object = H5Oopen(file, "/", H5P_DEFAULT);
 
     for (char **name = names; *name && target.exists; name++) {
-        H5G_info_t group = {0};
         if (!**name)
             continue;
-        target.alone &= H5Gget_info(object, &group) >= 0 && group.nlinks == 1 &&
-                        H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_first, NULL) == 0;
+        target.alone &= has_one_member(object);
         target.exists = H5Lexists(object, *name, H5P_DEFAULT) > 0;
         if (!target.exists)
             break;
@@ -77,50 +69,42 @@ static Target examine(BfTask *task, const char *path, const char *dataset)
     return target;
 }
 
-/* Shares start while others finish, and may have datasets for one file. Closing the result unlocks. */
-static int lock_folder_of(const char *path)
+/* Shares start while others finish, and may have datasets for one file. */
+static char *lock_path_of(const char *path)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-    flock(descriptor, LOCK_EX);
-    return descriptor;
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    return g_strdup_printf("%s/.%.200s.lock", folder, name);
 }
 
 static void check_target(BfTask *task, const char *path, const char *dataset)
 {
-    const int lock = lock_folder_of(path);
-    examine(task, path, dataset);
-    close(lock);
+    g_autofree char *lock_path = lock_path_of(path);
+    int lock = -1;
+
+    if (output_ok(task, path, lock_file(task, lock_path, WHOLE_FILE, FALSE, &lock)))
+        examine(task, path, dataset);
+    unlock_file(lock_path, &lock);
 }
 
-static void put_attribute(BfTask *task, const char *path, hid_t dataset, const char *name, float value)
+static hid_t sample_type(const ImageFormat *format)
 {
-    const hid_t scalar = H5Screate(H5S_SCALAR);
-    const hid_t attribute = H5Acreate2(dataset, name, H5T_NATIVE_FLOAT, scalar, H5P_DEFAULT, H5P_DEFAULT);
-
-    checked(task, path, H5Awrite(attribute, H5T_NATIVE_FLOAT, &value));
-    H5Aclose(attribute);
-    H5Sclose(scalar);
+    return format->bits == 8 ? H5T_NATIVE_UINT8 : format->bits == 16 ? H5T_NATIVE_UINT16 : H5T_NATIVE_FLOAT;
 }
 
 /* It has no name yet, and no times, so that the same images give the same bytes. */
 static hid_t create_dataset(BfTask *task, hid_t to, const OutputFile *file, const ImageFormat *format)
 {
-    const hid_t type = format->bits == 8 ? H5T_NATIVE_UINT8 : format->bits == 16 ? H5T_NATIVE_UINT16 : H5T_NATIVE_FLOAT;
     const hid_t space = H5Screate_simple(3, (hsize_t[]){file->images, format->height, format->width},
                                          (hsize_t[]){H5S_UNLIMITED, format->height, format->width});
     const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
 
     H5Pset_obj_track_times(creation, FALSE);
     checked(task, file->path, H5Pset_chunk(creation, 3, (hsize_t[]){1, format->height, format->width}));
-    const hid_t dataset = checked(task, file->path, H5Dcreate_anon(to, type, space, creation, H5P_DEFAULT));
+    const hid_t dataset =
+        checked(task, file->path, H5Dcreate_anon(to, sample_type(format), space, creation, H5P_DEFAULT));
     H5Pclose(creation);
     H5Sclose(space);
-    if (format->has_range) {
-        put_attribute(task, file->path, dataset, "minimum", format->minimum);
-        put_attribute(task, file->path, dataset, "maximum", format->maximum);
-    }
+    checked(task, file->path, label_dataset(dataset, format));
     return dataset;
 }
 
@@ -151,7 +135,8 @@ static void fill(BfTask *task, hid_t to, const OutputFile *file, const ImageForm
 static void check_room(BfTask *task, const OutputFile *file, const ImageFormat *format, gboolean adding)
 {
     enum { HEADERS = 16 << 10, CHUNK_INDEX = 128 };
-    const gint64 bytes = HEADERS + file->images * (image_bytes(format) + CHUNK_INDEX);
+    const gint64 text = format->info->provenance ? (gint64)strlen(format->info->provenance) : 0;
+    const gint64 bytes = HEADERS + text + file->images * (image_bytes(format) + CHUNK_INDEX);
     struct stat old = {0};
     struct rlimit limit;
 
@@ -168,23 +153,83 @@ static int commit(const Writing *writing)
     const OutputFile *file = writing->file;
     const ImageFormat *format = writing->format;
     g_autofree char *fresh = g_strconcat(file->temporary, "-new", NULL);
-    const int lock = lock_folder_of(file->path);
+    g_autofree char *lock_path = lock_path_of(file->path);
+    int lock = -1;
+
+    if (!output_ok(task, file->path, lock_file(task, lock_path, WHOLE_FILE, FALSE, &lock)))
+        return ECANCELED;
     const Target target = examine(task, file->path, file->dataset);
 
     g_unlink(fresh);
     check_room(task, file, format, !target.alone);
     hdf5_lock();
     if (!bf_failed(task)) {
+        if (!target.alone)
+            output_disown(file->path);
         const hid_t to = checked(task, file->path,
                                  target.alone ? H5Fcreate(fresh, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)
                                               : H5Fopen(file->path, H5F_ACC_RDWR, H5P_DEFAULT));
         fill(task, to, file, format, target.exists && !target.alone);
+        if (target.alone && !bf_failed(task))
+            checked(task, file->path, label_file(to, file->dataset, format->info));
         checked(task, file->path, H5Fclose(to));
     }
     hdf5_unlock();
-    const int code = bf_failed(task) ? ECANCELED : target.alone ? output_rename(task, fresh, file->path) : 0;
+    const int code = bf_failed(task) ? ECANCELED
+                     : target.alone  ? output_rename(task, fresh, file)
+                                     : output_sync(task, file->path);
     g_unlink(fresh);
-    close(lock);
+    unlock_file(lock_path, &lock);
+    return code;
+}
+
+static gint64 count_old(const Writing *writing, gint64 bytes G_GNUC_UNUSED)
+{
+    const OutputFile *file = writing->file;
+    const ImageFormat *format = writing->format;
+    hsize_t size[3] = {0};
+
+    if (!examine(writing->task, file->path, file->dataset).exists)
+        return 0;
+    hdf5_lock();
+    const hid_t from = H5Fopen(file->path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t dataset = H5Dopen2(from, file->dataset, H5P_DEFAULT);
+    const hid_t space = H5Dget_space(dataset), type = H5Dget_type(dataset);
+    const gboolean alike = H5Sget_simple_extent_ndims(space) == 3 &&
+                           H5Sget_simple_extent_dims(space, size, NULL) == 3 && (gint64)size[1] == format->height &&
+                           (gint64)size[2] == format->width && H5Tequal(type, sample_type(format)) > 0 &&
+                           has_labels(dataset, format);
+    H5Tclose(type);
+    H5Sclose(space);
+    H5Dclose(dataset);
+    H5Fclose(from);
+    hdf5_unlock();
+    return alike ? (gint64)size[0] : -1;
+}
+
+static int copy_old(const Writing *writing, gint64 images)
+{
+    const OutputFile *file = writing->file;
+    const ImageFormat *format = writing->format;
+    const hsize_t count[] = {1, format->height, format->width};
+    const gint64 bytes = image_bytes(format);
+    g_autofree void *image = g_try_malloc(bytes);
+    int code = image ? 0 : ENOMEM;
+
+    hdf5_lock();
+    const hid_t from = H5Fopen(file->path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t dataset = H5Dopen2(from, file->dataset, H5P_DEFAULT);
+    const hid_t there = H5Dget_space(dataset), here = H5Screate_simple(3, count, NULL);
+    for (gint64 i = 0; i < images && code == 0; i++) {
+        H5Sselect_hyperslab(there, H5S_SELECT_SET, (hsize_t[]){i, 0, 0}, NULL, count, NULL);
+        checked(writing->task, file->path, H5Dread(dataset, sample_type(format), here, there, H5P_DEFAULT, image));
+        code = bf_failed(writing->task) ? ECANCELED : flat_put(writing, (Extent){i * bytes, bytes}, image);
+    }
+    H5Sclose(here);
+    H5Sclose(there);
+    H5Dclose(dataset);
+    H5Fclose(from);
+    hdf5_unlock();
     return code;
 }
 
@@ -195,4 +240,5 @@ static void describe(BfTask *task G_GNUC_UNUSED, ImageFormat *format)
 }
 
 WRITER(hdf5, .endings = (const char *const[]){".h5", ".hdf5", ".nxs", NULL}, .has_datasets = TRUE, .copies = 2,
-       .describe = describe, .check = check_target, FLAT_FILE, .commit = commit);
+       .describe = describe, .check = check_target, FLAT_FILE, .commit = commit, .count_old = count_old,
+       .copy_old = copy_old);

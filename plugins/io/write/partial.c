@@ -14,15 +14,48 @@ static char *folder_of(BfTask *task)
                            dataset ? g_strdelimit(dataset, "/", '.') : "");
 }
 
-static gboolean is_there(BfTask *task, const char *share, gint64 place)
+static gboolean is_long_enough(BfTask *task, const struct stat *file, gint64 end)
 {
-    const Series *series = bf_shared(task);
-    g_autofree char *path = share ? record_piece(series->record, share, place) : series_path(task, place);
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    const Writer *writer = ((Series *)bf_shared(task))->writer;
+    return S_ISREG(file->st_mode) &&
+           file->st_size >= (writer->is_picture ? 1 : writer->front + series_end_offset(task, end));
 }
 
-/* Drops the frames whose file is gone: the share's unfinished one, or with NULL the final one. */
-static void keep_existing(BfTask *task, Ranges **ranges, const char *share)
+/* Who made the file under its final name. One that lacks samples counts as changed. */
+static Maker maker_at(BfTask *task, gint64 place, struct stat *file)
+{
+    g_autofree char *path = series_name(task, place);
+    const char *dataset = split_dataset(path);
+
+    if (stat(path, file) != 0)
+        return MADE_AND_CHANGED;
+    const Maker maker = output_maker(task, path, dataset);
+    return maker == MADE_BY_OTHER || is_long_enough(task, file, series_span(task, place).end) ? maker
+                                                                                              : MADE_AND_CHANGED;
+}
+
+static gboolean is_stored(BfTask *task, const Entry *entry, gint64 place, gint64 end G_GNUC_UNUSED)
+{
+    struct stat file;
+    const Maker maker = maker_at(task, place, &file);
+
+    /* Without a maker's mark, a file that is newer than the line that names it is someone else's. Other runs
+     * may add their own datasets. */
+    return maker == MADE_BY_THIS || (maker == MADE_BY_UNKNOWN && (modified_at(&file) <= entry->noted ||
+                                                                  ((Series *)bf_shared(task))->writer->has_datasets));
+}
+
+static gboolean is_held(BfTask *task, const Entry *entry, gint64 place, gint64 end)
+{
+    g_autofree char *path = record_piece(((Series *)bf_shared(task))->record, entry->name, place);
+    struct stat file;
+
+    return stat(path, &file) == 0 && is_long_enough(task, &file, end);
+}
+
+/* Drops the frames whose file is gone, cut short or another run's. */
+static void keep_sound(BfTask *task, const Entry *entry, Ranges **ranges,
+                       gboolean (*is_sound)(BfTask *task, const Entry *entry, gint64 place, gint64 end))
 {
     const gint64 each = ((Series *)bf_shared(task))->frames_per_file;
     g_autoptr(GArray) claimed = *ranges;
@@ -30,17 +63,17 @@ static void keep_existing(BfTask *task, Ranges **ranges, const char *share)
     *ranges = ranges_new();
     FOR_SPANS (span, claimed) {
         for (gint64 place = span->first / each; place <= (span->end - 1) / each; place++) {
-            const Span file = series_span(task, place);
-            if (is_there(task, share, place))
-                ranges_add(*ranges, (Span){MAX(file.first, span->first), MIN(file.end, span->end)});
+            const Span file = series_span(task, place), both = {MAX(file.first, span->first), MIN(file.end, span->end)};
+            if (is_sound(task, entry, place, both.end))
+                ranges_add(*ranges, both);
         }
     }
 }
 
 static void add_existing(BfTask *task, Entry *entry, Ranges *done)
 {
-    keep_existing(task, &entry->held, entry->name);
-    keep_existing(task, &entry->stored, NULL);
+    keep_sound(task, entry, &entry->held, is_held);
+    keep_sound(task, entry, &entry->stored, is_stored);
     ranges_add_all(done, entry->held);
     ranges_add_all(done, entry->stored);
 }
@@ -58,13 +91,12 @@ static void recall_finished(BfTask *task)
 {
     Series *series = bf_shared(task);
 
-    /* A file of several datasets has no one maker. */
-    for (gint64 place = 0; place < series_length(task) && !series->writer->has_datasets && !bf_failed(task); place++) {
+    for (gint64 place = 0; place < series_length(task) && !bf_failed(task); place++) {
         g_autofree char *path = series_path(task, place);
-        const Maker maker = output_maker(task, path);
+        const Maker maker = maker_at(task, place, &(struct stat){0});
         if (maker == MADE_BY_THIS)
             ranges_add(series->own->stored, series_span(task, place));
-        else if (maker == MADE_BY_OTHER)
+        else if (maker == MADE_BY_OTHER && (series->pattern.after || !bf_int(task, "append")))
             bf_fail(task, BF_ERROR_PIPELINE,
                     "cannot resume: the pipeline or the input files have changed since %s was written; "
                     "leave out --resume to replace it",
@@ -83,6 +115,7 @@ static void free_record(void *data)
     for (g_hash_table_iter_init(&files, series->open); g_hash_table_iter_next(&files, NULL, &file);)
         series_drop(series, file);
     g_hash_table_unref(series->open);
+    claim_release(series);
     if (series->record && series->record->own >= 0 && !series->keep_record) {
         const gboolean wanted = series->share->interrupted || series->own->stored->len > 0;
         if (!wanted || series->done->len == 0)
@@ -93,7 +126,7 @@ static void free_record(void *data)
     g_array_unref(series->done);
 }
 
-static void find_record(BfTask *task)
+void partial_find_record(BfTask *task)
 {
     Series *series = bf_shared(task);
     g_autofree char *folder = folder_of(task);
@@ -107,9 +140,10 @@ void partial_recall(BfTask *task)
     Series *series = bf_keep(task, bf_shared(task), free_record);
 
     series->share = bf_share(task);
+    series->claim = -1;
     series->open = g_hash_table_new(NULL, NULL);
     series->done = ranges_new();
-    find_record(task);
+    partial_find_record(task);
     series->own = entry_new(series->record->name);
     series->keep_record = series->share->resume || series->share->count > 1;
     if (!series->share->resume || !series->shareable)
@@ -136,29 +170,59 @@ void partial_recall(BfTask *task)
         bf_have_stored(task, span->first, span->end);
 }
 
+static gint64 shares_of(const Entry *entry)
+{
+    return g_ascii_strtoll(strrchr(entry->name, '-') ? strrchr(entry->name, '-') + 1 : "", NULL, 10);
+}
+
+/* Fails the task unless this run can work beside, or after, the one of the entry. */
+static void check_entry(BfTask *task, const Entry *entry, const char *path)
+{
+    const Series *series = bf_shared(task);
+    const BfShare *share = series->share;
+    const gboolean unlike = shares_of(entry) != share->count;
+
+    if (entry->active && (unlike || g_str_equal(entry->name, series->record->name)))
+        bf_fail(task, BF_ERROR_OUTPUT, "cannot write %s: another run or node is writing it", path);
+    else if (entry->differs && series->keep_record)
+        refuse_changed(task, entry);
+    else if (unlike && share->count > 1 && shares_of(entry) > 1 && !share->resume)
+        bf_fail(task, BF_ERROR_PIPELINE,
+                "the work in %s is split into %ld shares, not %d; give all the same number, or add --resume to go on "
+                "with another",
+                series->record->folder, shares_of(entry), share->count);
+}
+
 void partial_join(BfTask *task)
 {
     Series *series = bf_shared(task);
     const BfShare *share = series->share;
     g_autofree char *path = series_path(task, 0);
-
-    /* `append` has moved the first name. */
-    find_record(task);
     Record *record = series->record;
+    gboolean has_company = FALSE;
+
     if (!output_ok(task, path, record_lock(task, record)))
         return;
+    claim_take(task);
     g_autoptr(GPtrArray) entries = record_read(task, record);
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
-        if (entry->active && (share->count == 1 || g_str_equal(entry->name, record->name)))
-            bf_fail(task, BF_ERROR_OUTPUT, "cannot write %s: another run or node is writing it", path);
-        else if (entry->differs && series->keep_record)
-            refuse_changed(task, entry);
+        check_entry(task, entries->pdata[i], path);
+        has_company |= ((Entry *)entries->pdata[i])->active;
     }
-    if (!bf_failed(task) && !share->resume)
-        record_forget(record, share->count == 1 ? "*-of-*" : record->name);
-    if (!bf_failed(task))
-        output_ok(task, path, record_begin(task, record, series->own));
+    /* Another share of this run holds the same numbers, and has seen to that. */
+    if (!has_company)
+        claim_require_alone(task);
+    if (bf_failed(task)) {
+        claim_release(series);
+        if (entries->len == 0)
+            record_remove(record);
+    } else {
+        if (!share->resume)
+            record_forget(record, share->count == 1 ? "*-of-*" : record->name);
+        g_autofree char *piece = record_piece(record, record->name, 0);
+        const int code = record_begin(task, record, series->own);
+        output_ok(task, path, code ? code : output_sync_names(task, piece));
+    }
     record_unlock(record);
 }
 
@@ -173,9 +237,7 @@ static void adopt_frames(BfTask *task, const Entry *entry, gint64 place, OutputF
         const gint64 first = MAX(span->first, whole.first), end = MIN(span->end, whole.end);
         if (first >= end || bf_failed(task))
             continue;
-        /* The file's last frame may lack planes. */
-        const gint64 start = series_offset(task, first);
-        const gint64 stop = end == whole.end ? file->images * image_bytes(&series->format) : series_offset(task, end);
+        const gint64 start = series_offset(task, first), stop = series_end_offset(task, end);
         output_ok(task, file->path, series->writer->adopt(&writing, (Extent){start, stop - start}, other));
     }
 }
@@ -209,14 +271,13 @@ static void close_file(void *place G_GNUC_UNUSED, void *file, void *task)
 /* A share that has yet to start, even one with no frames, would begin the output anew. */
 static gboolean all_have_ended(const Series *series, const GPtrArray *entries)
 {
-    g_autofree char *ending = g_strdup_printf("-of-%d", series->share->count);
     int ended = 0;
 
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = entries->pdata[i];
         if (entry->active)
             return FALSE;
-        ended += g_str_has_suffix(entry->name, ending);
+        ended += shares_of(entry) == series->share->count;
     }
     return ended >= series->share->count || series->was_whole;
 }
@@ -241,6 +302,11 @@ static gboolean assemble_if_last(BfTask *task, const char *path)
     if (missing > 0 && series->share->count == 1)
         bf_fail(task, BF_ERROR_OUTPUT, "cannot finish %s: %ld of its frames were removed during the run", path,
                 missing);
+    else if (missing > 0)
+        bf_warn_as(task, "frames-missing",
+                   "%s still lacks %ld frames, of shares that were stopped or whose files have changed; run them again "
+                   "with --resume",
+                   path, missing);
     for (gint64 place = 0; missing == 0 && place < series_length(task) && !bf_failed(task); place++)
         assemble(task, entries, place);
     return missing == 0 && !bf_failed(task);
@@ -252,6 +318,7 @@ void partial_leave(BfTask *task)
     g_autofree char *path = series_path(task, 0);
 
     if (series->keep_record && !assemble_if_last(task, path)) {
+        claim_release(series);
         output_ok(task, path, record_end(series->record));
         record_unlock(series->record);
         bf_set_complete(task, FALSE);
@@ -260,6 +327,7 @@ void partial_leave(BfTask *task)
     g_autoptr(GList) places = g_hash_table_get_keys(series->open);
     for (const GList *place = places; place && !bf_failed(task); place = place->next)
         series_commit(task, g_hash_table_lookup(series->open, place->data), (gint64)GPOINTER_TO_SIZE(place->data));
+    claim_release(series);
     if (!bf_failed(task))
         record_remove(series->record);
     bf_set_complete(task, TRUE);

@@ -34,6 +34,15 @@ gint64 series_offset(BfTask *task, gint64 frame)
     return frame % series->frames_per_file * images * image_bytes(&series->format);
 }
 
+gint64 series_end_offset(BfTask *task, gint64 end)
+{
+    const Series *series = bf_shared(task);
+    const BfFormat *in = bf_input(task, 0);
+    const gint64 images = in->depth / series->format.channels - (end == in->length ? in->missing_planes : 0);
+
+    return series_offset(task, end - 1) + images * image_bytes(&series->format);
+}
+
 void series_drop(const Series *series, OutputFile *file)
 {
     series->writer->abort(file);
@@ -49,7 +58,10 @@ static OutputFile *open_file(BfTask *task, char *name, char *temporary, gint64 i
     const Writing writing = series_writing(task, file);
 
     *file = (OutputFile){name, split_dataset(name), temporary, .descriptor = -1, .images = images};
-    if (output_ok(task, name, writing.writer->open(&writing)))
+    const Series *series = bf_shared(task);
+    /* The record may name its frames only if the file itself survives a crash. */
+    if (output_ok(task, name, writing.writer->open(&writing)) &&
+        (series->frames_per_file == 1 || output_ok(task, name, output_sync(task, series->record->folder))))
         return file;
     series_drop(bf_shared(task), file);
     return NULL;
@@ -70,6 +82,7 @@ OutputFile *series_file(BfTask *task, gint64 place)
     if (in->length == BF_UNKNOWN) {
         g_autofree char *path = series_path(task, place);
         output_check(task, path);
+        claim_one_more(task, place);
     }
     if (bf_failed(task))
         return NULL;
@@ -78,9 +91,7 @@ OutputFile *series_file(BfTask *task, gint64 place)
     /* A killed run may have left one that its record does not know. */
     if (held == 0 && series->share->resume)
         g_unlink(piece);
-    const gint64 images = !series->shareable ? 0
-                                             : (span.end - span.first) * (in->depth / series->format.channels) -
-                                                   (span.end == in->length ? in->missing_planes : 0);
+    const gint64 images = series->shareable ? series_end_offset(task, span.end) / image_bytes(&series->format) : 0;
     file = open_file(task, series_name(task, place), g_steal_pointer(&piece), images);
     if (!file)
         return NULL;
@@ -105,8 +116,7 @@ static void note(BfTask *task, const OutputFile *file, gboolean stored, Span spa
 void series_commit(BfTask *task, OutputFile *file, gint64 place)
 {
     Series *series = bf_shared(task);
-    const Writing writing = series_writing(task, file);
-    const int code = series->writer->commit(&writing);
+    const int code = append_commit(task, file);
 
     if (output_ok(task, file->path, code))
         note(task, file, TRUE, series_span(task, place));
@@ -124,7 +134,7 @@ void series_add(BfTask *task, OutputFile *file, gint64 frame, gint64 images)
 {
     Series *series = bf_shared(task);
 
-    if (series->frames_per_file > 1)
+    if (series->frames_per_file > 1 && output_ok(task, file->path, output_sync(task, file->temporary)))
         note(task, file, FALSE, (Span){frame, frame + 1});
     g_mutex_lock(&series->lock);
     file->images += series->shareable ? 0 : images;

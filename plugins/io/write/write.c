@@ -12,7 +12,7 @@ static const BfProperty properties[] = {
     BF_UINT("counter-step", 1, 1, G_MAXUINT, "Step between the files' numbers"),
     BF_ULONG("bytes-per-file", 137438953472, "Most samples in a file of a series; 0 gives a file for each frame",
              .unit = "bytes"),
-    BF_BOOL("append", FALSE, "Begin a series at the first number that is free"),
+    BF_BOOL("append", FALSE, "Add to a single file, or begin a series at the first number that is free"),
     BF_UINT("bits", 32, 8, 32, "8 or 16 for unsigned integers, 32 for floats"),
     BF_FLOAT("minimum", FLT_MAX, -FLT_MAX, FLT_MAX,
              "Value for black below 32 bits; if unset, the stream's or each frame's least"),
@@ -120,6 +120,17 @@ static double bytes_to_come(BfTask *task, gint64 old_bytes)
            file * MAX(series->writer->copies - 1, 0);
 }
 
+static void check_room(BfTask *task, gint64 old_bytes)
+{
+    const Series *series = bf_shared(task);
+    g_autofree char *first = series_path(task, 0), *folder = g_path_get_dirname(first);
+    const double old = series->was_whole ? 0 : (double)append_old_images(task) * (double)image_bytes(&series->format);
+    const double freed = series->share->resume ? 0 : (double)record_bytes(series->record) / series->share->count;
+    const double own = bytes_to_come(task, old_bytes);
+
+    output_check_room(task, folder, first, own + (old > 0 ? old + own : 0) - freed);
+}
+
 static void start(BfTask *task)
 {
     Series *series = bf_shared(task);
@@ -140,11 +151,13 @@ static void start(BfTask *task)
         series->first_number++;
     }
     bf_for_each(task, MAX(series_length(task), 1), check_file, &old_bytes);
+    /* `append` may have moved the first name. */
+    partial_find_record(task);
+    /* All that can refuse the run comes before it clears away any earlier work. */
+    if (!bf_failed(task))
+        check_room(task, old_bytes);
     if (!bf_failed(task))
         partial_join(task);
-    g_autofree char *first = series_path(task, 0);
-    if (!bf_failed(task))
-        output_check_room(task, series->record->folder, first, bytes_to_come(task, old_bytes));
 }
 
 typedef struct {

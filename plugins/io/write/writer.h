@@ -61,6 +61,11 @@ struct Writer {
     /* Lets go of the file, finished or not. The record of finished work decides whether its temporary stays. */
     int (*abort)(OutputFile *file);
 
+    /* For append=true, or NULL. The images that the file of `bytes` has now; -1 unless they are like ours. */
+    gint64 (*count_old)(const Writing *writing, gint64 bytes);
+    /* Puts those. */
+    int (*copy_old)(const Writing *writing, gint64 images);
+
     gint64 front; /* for the functions below */
 };
 
@@ -78,6 +83,9 @@ char *split_dataset(char *name);
 int flat_open(const Writing *writing);
 int flat_put(const Writing *writing, Extent extent, const void *samples);
 int flat_adopt(const Writing *writing, Extent extent, const char *other);
+/* The same for samples that begin at `start` among those of the other file. */
+int flat_copy(const Writing *writing, Extent extent, const char *other, gint64 start);
+int flat_copy_old(const Writing *writing, gint64 images);
 int flat_commit(const Writing *writing);
 /* A network file system reports a full disk only now. */
 int flat_close(OutputFile *file);
