@@ -3,6 +3,7 @@
 #include "launcher.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <json-glib/json-glib.h>
 #include <stdio.h>
 
@@ -76,9 +77,34 @@ void cluster_agree_on_failure(const GError *error)
         g_usleep(G_USEC_PER_SEC);
 }
 
+/* NVIDIA's and AMD's devices for computing. A card that only drives a console has neither. */
+static gboolean host_has_gpu(void)
+{
+    glob_t found = {0};
+    const gboolean any = glob("/dev/{nvidia[0-9]*,kfd}", GLOB_BRACE, NULL, &found) == 0;
+
+    globfree(&found);
+    return any;
+}
+
+/* mpirun may not pass on what the OpenCL loader needs to find a driver. */
+static void warn_of_hidden_gpu(JsonArray *devices)
+{
+    for (guint i = 0; i < json_array_get_length(devices); i++)
+        if (!g_str_equal(json_object_get_string_member(json_array_get_object_element(devices, i), "type"), "cpu"))
+            return;
+    fprintf(
+        stderr,
+        "beamflow: warning: rank %d sees only a CPU, but %s has a GPU; pass on OCL_ICD_FILENAMES or OCL_ICD_VENDORS "
+        "with mpirun -x, or give --devices cpu\n",
+        place.rank, g_get_host_name());
+}
+
 char *cluster_devices(const char *devices, gint64 *memory)
 {
-    g_autoptr(BfResources) all = place.host_size > 1 ? bf_resources_new(devices) : NULL;
+    const gboolean expects_gpu =
+        place.size > 1 && place.host_rank == 0 && !devices && !g_getenv("BEAMFLOW_DEVICES") && host_has_gpu();
+    g_autoptr(BfResources) all = place.host_size > 1 || expects_gpu ? bf_resources_new(devices) : NULL;
     g_autofree char *text = all ? bf_resources_to_json(all, NULL) : NULL;
     g_autoptr(JsonNode) list = text ? json_from_string(text, NULL) : NULL;
     g_autoptr(GPtrArray) selected = g_ptr_array_new();
@@ -88,8 +114,10 @@ char *cluster_devices(const char *devices, gint64 *memory)
         if (json_object_get_boolean_member(device, "selected"))
             g_ptr_array_add(selected, device);
     }
+    if (expects_gpu && selected->len > 0)
+        warn_of_hidden_gpu(json_node_get_array(list));
     /* A run that needs a device will say why there is none. */
-    if (selected->len == 0)
+    if (selected->len == 0 || place.host_size == 1)
         return g_strdup(devices);
 
     const int count = (int)selected->len, first = place.host_rank % count;

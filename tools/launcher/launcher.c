@@ -2,6 +2,10 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <sys/stat.h>
+
+/* The file that load_graph() has read. */
+static struct stat pipeline_file;
 
 gboolean usage_error(GError **error, const char *format, ...)
 {
@@ -65,6 +69,32 @@ BfRegistry *load_registry(void)
     return registry;
 }
 
+/* An EDF header begins with a brace too. */
+static gboolean holds_json(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    char quote = 0;
+    const gboolean found = file && fscanf(file, " { %c", &quote) == 1 && quote == '"';
+
+    if (file)
+        fclose(file);
+    return found;
+}
+
+/* A dump opens no input, and a run only those that it needs, so the file itself must tell what it is. */
+gboolean check_replaceable(const char *option, const char *path, GError **error)
+{
+    struct stat old;
+
+    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode) || old.st_size == 0)
+        return TRUE;
+    if (old.st_dev == pipeline_file.st_dev && old.st_ino == pipeline_file.st_ino)
+        return usage_error(error, "%s %s would replace the pipeline, which is an input of this run", option, path);
+    return g_str_has_suffix(path, ".json") || holds_json(path) ||
+           usage_error(error, "%s %s would replace a file that is no JSON and may be an input; give another name",
+                       option, path);
+}
+
 gboolean dump_graph(BfGraph *graph, const char *path, GError **error)
 {
     g_autofree char *json = bf_graph_to_json(graph), *text = g_strconcat(json, "\n", NULL);
@@ -74,7 +104,7 @@ gboolean dump_graph(BfGraph *graph, const char *path, GError **error)
         return fputs(text, stdout) >= 0;
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return usage_error(error, "--dump %s: that is no regular file; - means standard output", path);
-    return g_file_set_contents(path, text, -1, error);
+    return check_replaceable("--dump", path, error) && g_file_set_contents(path, text, -1, error);
 }
 
 /* Node names may hold dots, property names never do. */
@@ -94,6 +124,7 @@ BfGraph *load_graph(BfRegistry *registry, const char *path, char **settings, GEr
 {
     g_autoptr(BfGraph) graph = bf_graph_load(registry, path, error);
 
+    stat(path, &pipeline_file);
     for (; graph && settings && *settings; settings++)
         if (!apply_setting(graph, *settings, error))
             return NULL;

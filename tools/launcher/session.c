@@ -12,7 +12,7 @@ static struct {
     char *devices, *scratch, *trace;
     gint64 limits[BF_LIMIT_PROCESSES + 1];
     gint64 share, shares; /* from 0; no shares without --share */
-    gboolean quiet, resume, timestamps;
+    gboolean quiet, resume, sync, timestamps;
 } options;
 
 static gboolean parse_size(const char *option, const char *text, gint64 *bytes, GError **error)
@@ -86,6 +86,7 @@ const GOptionEntry common_options[] = {
     {"part", 0, 0, CALLBACK(on_share), "Another name for --share", "I/N"},
     {"share", 0, 0, CALLBACK(on_share), "Make only share I of N; the last share to finish assembles the output", "I/N"},
     {"resume", 0, 0, G_OPTION_ARG_NONE, &options.resume, "Make only what an earlier run of this command left", NULL},
+    {"sync", 0, 0, G_OPTION_ARG_NONE, &options.sync, "Wait for the disk, so that finished work survives a crash", NULL},
     {"trace", 0, G_OPTION_FLAG_FILENAME, CALLBACK(on_trace), "Write a trace in Chrome's format; the file is optional",
      "FILE"},
     {"timestamps", 0, 0, G_OPTION_ARG_NONE, &options.timestamps, "Attach the time to each frame of a source, as 'ts'",
@@ -148,6 +149,8 @@ void session_configure(BfRun *run)
         bf_run_set_share(run, cluster_place()->rank, cluster_place()->size);
     if (options.resume)
         bf_run_enable_resume(run);
+    if (options.sync)
+        bf_run_enable_sync(run);
     if (options.timestamps)
         bf_run_enable_timestamps(run);
 }
@@ -225,9 +228,11 @@ gboolean session_execute(BfRun *run, void *unused G_GNUC_UNUSED, GError **error)
         g_autofree char *suffix = session_is_first() ? NULL : g_strdup_printf(".%d", cluster_place()->rank);
         g_autofree char *path = g_strconcat(options.trace, suffix, NULL);
         bf_run_set_trace(run, path);
+        check_replaceable("--trace", path, error);
     }
     bf_run_on_progress(run, on_progress, NULL);
-    bf_run_plan(run, error);
+    if (!*error)
+        bf_run_plan(run, error);
     cluster_agree_on_failure(*error);
     if (*error)
         return FALSE;
