@@ -30,6 +30,9 @@ char *library_folder(void);
 /* The JSON schema of pipeline files, from what bf_registry_to_json() gives. */
 char *pipeline_schema(JsonObject *filters);
 
+/* Fails unless `option` may put JSON at the path: a file that is there must not be data, nor the loaded pipeline. */
+gboolean check_replaceable(const char *option, const char *path, GError **error);
+
 /* Saves the graph's JSON form. */
 gboolean dump_graph(BfGraph *graph, const char *path, GError **error);
 

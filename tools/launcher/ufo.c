@@ -96,7 +96,7 @@ static gboolean run_json(char ***argv, GError **error)
     if (files > 1)
         fprintf(stderr, "ufo-runjson: warning: only the last file, %s, is run\n", (*argv)[files]);
     g_autoptr(BfRegistry) registry = load_registry();
-    g_autoptr(BfGraph) graph = bf_graph_load(registry, (*argv)[files], error);
+    g_autoptr(BfGraph) graph = load_graph(registry, (*argv)[files], NULL, error);
     return graph && run_and_report(graph, &flags, error);
 }
 
