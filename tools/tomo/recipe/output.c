@@ -38,10 +38,67 @@ static void add_levels(Chain *chain, const Output *output)
     chain_set(chain, "expression", expression);
 }
 
-void add_output(Chain *chain, const Recipe *recipe)
+gboolean output_is_slices(const Output *output)
+{
+    return !output->format || g_str_equal(output->format, "tiff");
+}
+
+gint64 slice_number(const char *name)
+{
+    const gint64 number = g_str_has_prefix(name, "slice_") ? g_ascii_strtoll(name + strlen("slice_"), NULL, 10) : -1;
+    g_autofree char *proper = g_strdup_printf("slice_%05ld.tif", number);
+
+    return g_str_equal(name, proper) ? number : -1;
+}
+
+static void set_levels(Chain *chain, const Output *output)
+{
+    if (output->bits == 32)
+        return;
+    chain_set_number(chain, "bits", output->bits);
+    chain_set_number(chain, "minimum", output->low);
+    chain_set_number(chain, "maximum", output->high);
+}
+
+/* The pipeline that makes the recipe's samples, wherever they are stored. */
+static char *recipe_text(const Session *session, const Recipe *recipe)
+{
+    Chain chain = chain_begin(session);
+
+    add_slices(&chain, recipe, NULL);
+    chain_add(&chain, "write", "slices");
+    set_levels(&chain, &recipe->output);
+    g_autoptr(BfGraph) graph = chain_finish(&chain, NULL);
+    return graph ? bf_graph_to_json(graph) : g_strdup("");
+}
+
+char *slice_provenance(const Session *session, const Recipe *recipe)
+{
+    Recipe whole = *recipe;
+
+    whole.first_row = 0;
+    whole.end_row = recipe_slices(recipe);
+    g_autofree char *text = recipe_text(session, &whole);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_strconcat("recipe ", digest, NULL);
+}
+
+static void add_labels(Chain *chain, const Session *session, const Recipe *recipe)
+{
+    g_autofree char *provenance =
+        output_is_slices(&recipe->output) ? slice_provenance(session, recipe) : recipe_text(session, recipe);
+
+    chain_add(chain, "annotate", "labels");
+    if (recipe->voxel_size > 0)
+        chain_set_list(chain, "voxel-size", &recipe->voxel_size, 1);
+    chain_set(chain, "unit", recipe_unit(recipe));
+    chain_set(chain, "provenance", provenance);
+}
+
+void add_output(Chain *chain, const Session *session, const Recipe *recipe)
 {
     const Output *output = &recipe->output;
-    const gboolean hdf5 = g_strcmp0(output->format, "hdf5") == 0;
+    const gboolean slices = output_is_slices(output);
 
     if (output->sink) {
         if (output->bits < 32)
@@ -49,16 +106,15 @@ void add_output(Chain *chain, const Recipe *recipe)
         chain_add(chain, output->sink, "slices");
         return;
     }
-    g_autofree char *pattern = output_pattern(output, hdf5 ? "volume.h5:/volume" : "slice_%05i.tif");
+    g_autofree char *pattern = output_pattern(output, slices                                ? "slice_%05i.tif"
+                                                      : g_str_equal(output->format, "hdf5") ? "volume.h5:/volume"
+                                                                                            : "volume.tif");
+    add_labels(chain, session, recipe);
     chain_add(chain, "write", "slices");
     chain_set(chain, "filename", pattern);
-    if (!hdf5) {
+    if (slices) {
         chain_set_number(chain, "bytes-per-file", 0);
         chain_set_number(chain, "counter-start", (double)recipe->first_row);
     }
-    if (output->bits < 32) {
-        chain_set_number(chain, "bits", output->bits);
-        chain_set_number(chain, "minimum", output->low);
-        chain_set_number(chain, "maximum", output->high);
-    }
+    set_levels(chain, output);
 }

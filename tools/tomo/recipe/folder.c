@@ -1,0 +1,99 @@
+#include "folder.h"
+
+#include "common/tiff-open.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+static gboolean remove_file(const Output *output, const char *name, GError **error)
+{
+    g_autofree char *path = output_path(output, name);
+
+    return g_unlink(path) == 0 || errno == ENOENT ||
+           tomo_fail(error, BF_ERROR_OUTPUT, "cannot remove %s: %s", path, g_strerror(errno));
+}
+
+static gboolean has_provenance(const char *path, const char *provenance)
+{
+    TIFF *tiff = tiff_open_quietly(path);
+    const char *text = "";
+
+    if (!tiff)
+        return FALSE;
+    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    const gboolean found = strstr(text, provenance) != NULL;
+    TIFFClose(tiff);
+    return found;
+}
+
+/* The names of slices that this run does not replace, and that its recipe did not make. */
+static GPtrArray *find_stale(const Folder *folder, BfRun *run)
+{
+    const Recipe *recipe = folder->recipe;
+    g_autofree char *provenance = slice_provenance(folder->session, recipe);
+    g_autoptr(GDir) names = g_dir_open(recipe->output.folder, 0, NULL);
+    GPtrArray *stale = g_ptr_array_new_with_free_func(g_free);
+
+    for (const char *name; names && (name = g_dir_read_name(names));) {
+        const gint64 row = slice_number(name);
+        if (row < 0 || (output_is_slices(&recipe->output) && row >= recipe->first_row && row < recipe->end_row))
+            continue;
+        g_autofree char *path = output_path(&recipe->output, name);
+        if (!bf_run_is_input(run, path) && !has_provenance(path, provenance))
+            g_ptr_array_add(stale, g_strdup(name));
+    }
+    return stale;
+}
+
+static gboolean on_start(BfRun *run, void *data, GError **error)
+{
+    Folder *folder = data;
+    const Output *output = &folder->recipe->output;
+    g_autofree char *report = output_path(output, "report.json");
+    g_autoptr(GPtrArray) stale = find_stale(folder, run);
+    const char *first = NULL;
+    struct stat old;
+
+    folder->keeps_report = bf_run_is_idle(run) && stat(report, &old) == 0 && old.st_size > 0;
+    if (!folder->keeps_report &&
+        !(remove_file(output, "report.json", error) && remove_file(output, "report.html", error)))
+        return FALSE;
+    for (guint i = 0; i < stale->len; i++) {
+        if (folder->overwrite && !remove_file(output, stale->pdata[i], error))
+            return FALSE;
+        first = first && strcmp(first, stale->pdata[i]) < 0 ? first : stale->pdata[i];
+    }
+    if (first && folder->overwrite)
+        session_note(folder->session, "Removed %u slices that another recipe had left in %s", stale->len,
+                     output->folder);
+    else if (first)
+        session_warn(
+            folder->session, "stale-slices",
+            "%s also holds %u slices of another or unknown recipe, from %s on, which are no part of this volume; "
+            "--overwrite removes them",
+            output->folder, stale->len, first);
+    return TRUE;
+}
+
+void folder_watch(Folder *folder, BfRun *run)
+{
+    bf_run_on_start(run, on_start, folder);
+}
+
+gboolean folder_sync(const Folder *folder, BfRun *run, GError **error)
+{
+    static const char *const names[] = {"pipeline.json", "report.html", "report.json", "."};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(names) && bf_run_is_synced(run); i++) {
+        g_autofree char *path = output_path(&folder->recipe->output, names[i]);
+        const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        const int code = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
+        if (descriptor >= 0)
+            close(descriptor);
+        if (code != 0)
+            return tomo_fail(error, BF_ERROR_OUTPUT, "cannot write %s: %s", path, g_strerror(code));
+    }
+    return TRUE;
+}

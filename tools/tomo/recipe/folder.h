@@ -1,0 +1,17 @@
+/* The output folder as a whole: the report of the last run, and slices that other runs have left. */
+#pragma once
+
+#include "recipe.h"
+
+typedef struct {
+    Session *session;
+    const Recipe *recipe;
+    gboolean overwrite;
+    gboolean keeps_report; /* once the run has begun: it changes nothing, so the report still holds */
+} Folder;
+
+/* Leaves the folder as it is until nothing can refuse the run. Then the report goes, and stale slices are named or
+ * removed. The folder must outlive the run's execution. */
+void folder_watch(Folder *folder, BfRun *run);
+/* After the report is written: with --sync, waits until the disk has it. */
+gboolean folder_sync(const Folder *folder, BfRun *run, GError **error);
