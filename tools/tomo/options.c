@@ -80,11 +80,13 @@ static const Option table[] = {
     {{"padding", "edge|zero", "What lies beyond the detector (default edge)"}, PROPERTY, .offset = AT(padding)},
 
     {{"output", "DIR", "The folder for the slices and the report"}, TEXT, .offset = AT(output)},
-    {{"format", "tiff|hdf5", "A file for each slice (default), or one volume.h5"}, CHOICE, .offset = AT(format)},
+    {{"format", "tiff|hdf5|tiff-stack", "A file for each slice (default), one volume.h5, or one volume.tif"},
+     CHOICE, .offset = AT(format)},
     {{"bits", "8|16|32", "Unsigned integers with one range for the volume, or floats (default)"},
      WHOLE, AT(bits), 8, 32, ""},
     {{"range", "LOW:HIGH", "The values for black and white (default: from sample slices)"},
      NUMBERS, .offset = AT(range)},
+    {{"overwrite", NULL, "Remove slices that another recipe has left in the folder"}, SWITCH, .offset = AT(overwrite)},
 };
 /* clang-format on */
 

@@ -49,6 +49,7 @@ typedef struct {
 
     const char *output, *format;
     double bits, range[2];
+    gboolean overwrite;
 } Options;
 
 enum { MOST_TRIALS = 200 };

@@ -1,4 +1,5 @@
 /* A reconstruction from start to end: options, scan, findings, recipe, graph and report. */
+#include "recipe/folder.h"
 #include "report/report.h"
 #include "tomo.h"
 
@@ -63,7 +64,7 @@ static BfGraph *build(const Work *work, const Preview *preview, GError **error)
     Chain chain = chain_begin(work->session);
 
     add_slices(&chain, &work->recipe, preview ? &preview->taps : NULL);
-    add_output(&chain, &work->recipe);
+    add_output(&chain, work->session, &work->recipe);
     return chain_finish(&chain, error);
 }
 
@@ -113,14 +114,16 @@ gboolean bf_tomo_reconstruct(BfTomo *tomo, GError **error)
     g_autoptr(Preview) preview = to_files ? preview_new(&work.recipe, error) : NULL;
     g_autoptr(BfGraph) graph = preview || !to_files ? build(&work, preview, error) : NULL;
     g_autoptr(BfRun) run = graph ? session_new_run(session, graph) : NULL;
-    if (!run || (to_files && !report_remove(&work.recipe.output, error)) ||
-        !session->runner(run, session->runner_data, error))
+    Folder folder = {session, &work.recipe, .overwrite = work.options.overwrite};
+    if (run && to_files)
+        folder_watch(&folder, run);
+    if (!run || !session->runner(run, session->runner_data, error))
         return FALSE;
     outcome.running_seconds = seconds_since(&time);
     outcome.run = run;
     outcome.preview = preview;
-    if (!bf_run_is_complete(run))
+    if (!bf_run_is_complete(run) || folder.keeps_report)
         return TRUE;
     warn_of_counts(session, run);
-    return !to_files || finish(&work, &outcome, error);
+    return !to_files || (finish(&work, &outcome, error) && folder_sync(&folder, run, error));
 }

@@ -129,7 +129,11 @@ void add_slices(Chain *chain, const Recipe *recipe, const Taps *taps);
 void add_slice_taps(Chain *chain, const Taps *taps);
 
 /* output.c */
-void add_output(Chain *chain, const Recipe *recipe);
+void add_output(Chain *chain, const Session *session, const Recipe *recipe);
+/* Whether each slice has a file; the row of such a file, or -1; and what it says of its recipe, whatever the rows. */
+gboolean output_is_slices(const Output *output);
+gint64 slice_number(const char *name);
+char *slice_provenance(const Session *session, const Recipe *recipe);
 /* A file in the output folder. */
 char *output_path(const Output *output, const char *name);
 /* The same for `write`, which reads the % in `name` but not in the folder. */

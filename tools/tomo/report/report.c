@@ -1,21 +1,9 @@
 /* report.json. It is written last, so a folder that has one is complete. */
 #include "report.h"
 
-#include <errno.h>
-#include <glib/gstdio.h>
 #include <math.h>
 
 enum { REPORT_FORMAT = 1 };
-
-gboolean report_remove(const Output *output, GError **error)
-{
-    for (const char *const *name = (const char *[]){"report.json", "report.html", NULL}; *name; name++) {
-        g_autofree char *path = output_path(output, *name);
-        if (g_unlink(path) != 0 && errno != ENOENT)
-            return tomo_fail(error, BF_ERROR_OUTPUT, "cannot replace %s: %s", path, g_strerror(errno));
-    }
-    return TRUE;
-}
 
 void warn_of_counts(Session *session, BfRun *run)
 {

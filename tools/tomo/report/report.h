@@ -19,7 +19,6 @@ typedef struct {
 } Outcome;
 
 void warn_of_counts(Session *session, BfRun *run);
-gboolean report_remove(const Output *output, GError **error);
 /* pipeline.json, report.html and, last, report.json. */
 gboolean report_write(const Outcome *outcome, GError **error);
 
