@@ -48,8 +48,12 @@ def compare(released, today, arguments):
     old, new = (json.loads(Path(folder, "report.json").read_text()) for folder in ("old", "new"))
     assert keys_of(old) <= keys_of(new) and new["format"] == old["format"]
 
-    # Else the release's unfinished work could not be resumed.
-    assert json.dumps(new["graph"]).replace("/new/", "/old/") == json.dumps(old["graph"])
+    released(f"beamflow reconstruct {arguments} --output begun --part 1/2")
+    kept = {path: path.stat().st_ino for path in Path("begun").glob("slice_*.tif")}
+    today(f"beamflow reconstruct {arguments} --output begun --resume")
+    assert_same_bits(volume("begun"), expected)
+    assert kept == {path: path.stat().st_ino for path in kept}
+    assert kept or "hdf5" in arguments
 
     today("rm -f old/slice_* old/volume.h5 && beamflow run old/pipeline.json")
     assert_same_bits(volume("old"), expected)
