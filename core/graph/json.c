@@ -179,12 +179,14 @@ BfGraph *bf_graph_load(BfRegistry *registry, const char *path, GError **error)
     struct stat file;
     gsize length;
 
-    if (stat(path, &file) == 0 && file.st_size > LONGEST_FILE) {
-        bf_set_error(error, BF_ERROR_PIPELINE, "%s: a graph file may have at most 64 MiB", path);
+    /* A pipe shows its size only when it has been read. */
+    length = stat(path, &file) == 0 ? file.st_size : 0;
+    if (length <= LONGEST_FILE && !g_file_get_contents(path, &text, &length, &reading)) {
+        bf_set_error(error, BF_ERROR_PIPELINE, "%s", reading->message);
         return NULL;
     }
-    if (!g_file_get_contents(path, &text, &length, &reading)) {
-        bf_set_error(error, BF_ERROR_PIPELINE, "%s", reading->message);
+    if (length > LONGEST_FILE) {
+        bf_set_error(error, BF_ERROR_PIPELINE, "%s: a graph file may have at most 64 MiB", path);
         return NULL;
     }
     BfGraph *graph = bf_graph_from_json(registry, text, (gssize)length, error);

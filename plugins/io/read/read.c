@@ -310,8 +310,9 @@ static void fetch_listed(BfTask *task, const InputFile *file, int descriptor, co
         some.first += (gint64)list[first] * rows->step;
         some.count = (gint64)(list[end - 1] - list[first]) + 1;
         some.data = read_buffer(task, LIST_BUFFER, pitch * some.count * page->planes * some.images);
-        if (some.data)
-            fetch(task, file, descriptor, page, &some);
+        if (!some.data)
+            return;
+        fetch(task, file, descriptor, page, &some);
         for (gint64 plane = 0; plane < page->planes * some.images && !bf_failed(task); plane++)
             for (gint64 row = first; row < end; row++)
                 memcpy((char *)rows->data + (plane * rows->count + row) * pitch,

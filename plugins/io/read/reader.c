@@ -9,12 +9,15 @@
 const Reader *reader_for(BfTask *task, const char *path)
 {
     static const Reader *const readers[] = {&tiff_reader, &edf_reader, &raw_reader, &fits_reader};
+    const gint64 type = bf_int(task, "type");
+    /* FITS files can also be read as raw ones, and a camera may put some beside the series that is followed. */
+    const gboolean fits = type == TYPE_FITS || (type == TYPE_UNSPECIFIED && !bf_int(task, "follow"));
     const Reader *forced = NULL;
 
     for (gsize i = 0; i < G_N_ELEMENTS(readers); i++) {
-        if (has_ending(path, readers[i]->endings))
+        if (has_ending(path, readers[i]->endings) && (readers[i] != &fits_reader || fits))
             return readers[i];
-        if (readers[i]->type == bf_int(task, "type"))
+        if (readers[i]->type == type)
             forced = readers[i];
     }
     return forced;

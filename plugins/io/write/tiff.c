@@ -170,7 +170,7 @@ static char *description_of(const ImageFormat *format, gint64 images)
     if (format->has_range) {
         g_string_append(text, "cf=0\n");
         add_number(text, "c0", format->minimum);
-        add_number(text, "c1", ((double)format->maximum - format->minimum) / ((1 << format->bits) - 1));
+        add_number(text, "c1", ((double)format->maximum - format->minimum) / (exp2(format->bits) - 1));
     }
     if (format->has_range || info->unit)
         add_text(text, "vunit", info->unit ? info->unit : "value");

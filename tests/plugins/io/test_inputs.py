@@ -5,12 +5,13 @@ import shutil
 import zlib
 from pathlib import Path
 
-import beamflow
 import h5py
 import numpy as np
 import pytest
 import tifffile
 from conftest import shell
+
+import beamflow
 
 COMPRESSED = Path(__file__).with_name("compressed.h5")
 COUNTS = np.random.default_rng(0).poisson(5000, (3, 64, 64)).astype("u2")
@@ -103,7 +104,9 @@ def fits_unit(values, first=True, **cards):
     """As the standard has it: cards of 80 characters, and big-endian samples, in blocks of 2880 bytes."""
     bits = 8 * values.itemsize * (-1 if values.dtype.kind == "f" else 1)
     axes = {f"NAXIS{i + 1}": size for i, size in enumerate(values.shape[::-1])}
-    kind, counts = ({"SIMPLE": "T"}, {}) if first else ({"XTENSION": "'IMAGE   '".ljust(20)}, {"PCOUNT": 0, "GCOUNT": 1})
+    kind, counts = (
+        ({"SIMPLE": "T"}, {}) if first else ({"XTENSION": "'IMAGE   '".ljust(20)}, {"PCOUNT": 0, "GCOUNT": 1})
+    )
     cards = {**kind, "BITPIX": bits, "NAXIS": values.ndim, **axes, **counts, **cards}
     header = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in cards.items()) + "END"
     samples = values.astype(values.dtype.newbyteorder(">")).tobytes()
@@ -144,6 +147,9 @@ def test_fits_beside_tiff_is_no_part_of_the_series():
     Path("in/b.fits").write_bytes(fits_unit(COUNTS[1].astype("i2")))
     assert_reads("in", COUNTS[0])
     assert_reads("in type=fits", COUNTS[1])
+    assert_reads("in follow=true follow-settle=0 follow-timeout=0.1", COUNTS[0])
+    raw = "type=raw raw-width=64 raw-height=64 raw-bitdepth=16 raw-pre-offset=2880 raw-post-offset=448"
+    assert_reads(f"in/b.fits {raw}", COUNTS[1].astype(">u2").view("=u2"))
 
 
 def test_an_unknown_format_is_named():
@@ -161,6 +167,10 @@ def test_fewer_frames_than_asked_for_draw_a_warning():
 def test_a_kernel_of_one_long_line_exceeds_the_limit():
     Path("k.cl").write_text("kernel void k(global float *a, global float *b) { b[0] = a[0]; }" + " " * (16 << 20))
     shell("beamflow launch dummy-data ! opencl filename=k.cl kernel=k ! null", 2, "exceeds 16 MiB")
+
+
+def test_a_pipeline_from_a_pipe_has_the_limit_of_a_file():
+    shell(r"beamflow run <(head -c 65M /dev/zero | tr '\0' ' ')", 2, "at most 64 MiB")
 
 
 @pytest.mark.parametrize("variable", ["XDG_CACHE_HOME", "POCL_CACHE_DIR"])

@@ -221,7 +221,9 @@ def test_sync_puts_samples_on_disk_before_their_name_and_record():
     Path("spy.c").write_text(SPY)
     shell("cc -shared -fPIC spy.c -o spy.so -ldl")
     command = f'LD_PRELOAD="$LD_PRELOAD $PWD/spy.so" {READ} number=2 ! write filename=out/a.raw -q --threads 1'
-    calls = shell(f"{command} --sync").replace(os.getcwd() + "/", "").replace("out/a.raw.partial/1-of-1", "").split("\n")
+    calls = (
+        shell(f"{command} --sync").replace(os.getcwd() + "/", "").replace("out/a.raw.partial/1-of-1", "").split("\n")
+    )
     frames, end = ["sync .0", "sync .record"] * 2, ["sync .0", "rename out/a.raw", "sync out", "sync .record", ""]
     assert calls[-9:] == frames + end and "sync out/a.raw.partial" in calls[:-9]
     assert "sync" not in shell(command)
@@ -282,3 +284,29 @@ def test_work_with_other_labels_is_not_resumed():
     command = f"{READ} ! annotate voxel-size=%s ! write filename=a.tif"
     shell(f"{command % 1e-6} --share 1/2")
     shell(f"{command % 2e-6} --resume", 2, "the pipeline has changed")
+
+
+CARD = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <glob.h>
+#include <string.h>
+int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found) {
+    __typeof__(&glob) real = dlsym(RTLD_NEXT, "glob");
+    return real(strstr(pattern, "nvidia") ? "/dev/null" : pattern, flags, on_error, found);
+}
+"""
+
+
+def test_ranks_warn_of_a_gpu_that_they_do_not_see(monkeypatch):
+    monkeypatch.delenv("BEAMFLOW_DEVICES", raising=False)
+    if not (shutil.which("mpirun") and Path(shutil.which("beamflow")).with_name("mpi.la").exists()):
+        pytest.skip("built without MPI")
+    if any(device["type"] != "cpu" for device in json.loads(shell("beamflow devices --json"))):
+        pytest.skip("there is a real GPU")
+    Path("card.c").write_text(CARD)
+    shell("cc -shared -fPIC card.c -o card.so -ldl")
+    local = "--mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo"
+    ranks = f'mpirun --allow-run-as-root --oversubscribe {local} -n 2 -x LD_PRELOAD="$LD_PRELOAD $PWD/card.so"'
+    assert shell(f"{ranks} {READ} ! write filename=a.tif").count("sees only a CPU") == 1
+    assert "sees only" not in shell(f"{ranks} {READ} ! write filename=a.tif --devices cpu")
