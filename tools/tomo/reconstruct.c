@@ -1,4 +1,5 @@
 /* A reconstruction from start to end: options, scan, findings, recipe, graph and report. */
+#include "recipe/folder.h"
 #include "report/report.h"
 #include "tomo.h"
 
@@ -43,7 +44,7 @@ static BfGraph *build(const Work *work, const Preview *preview, gboolean lenient
     Chain chain = chain_begin(work->session);
 
     add_slices(&chain, &work->recipe, preview ? &preview->taps : NULL);
-    add_output(&chain, &work->recipe);
+    add_output(&chain, work->session, &work->recipe);
     if (!chain.error)
         option_apply_settings(work->options.given, chain.graph, lenient, &chain.error);
     return chain_finish(&chain, error);
@@ -80,7 +81,7 @@ static gboolean decide(Work *work, GError **error)
                      "this is a full turn with the axis near an edge; if the sample reaches beyond that edge, its "
                      "values are wrong without --half-acquisition");
     return check_agreement(work->session, &work->options, recipe, findings, error) &&
-           recipe_choose_range(work->session, work->options.given, recipe, error);
+           recipe_choose_range(work->session, recipe, error);
 }
 
 static gboolean pass_strictly(const Work *work, BfRun *run, GError **error)
@@ -148,11 +149,16 @@ gboolean bf_tomo_reconstruct(BfTomo *tomo, GError **error)
     g_autoptr(Preview) preview = to_files ? preview_new(&work.recipe, error) : NULL;
     g_autoptr(BfGraph) graph = preview || !to_files ? build(&work, preview, FALSE, error) : NULL;
     g_autoptr(BfRun) run = graph ? session_new_run(session, graph) : NULL;
-    if (!run || (to_files && !report_remove(&work.recipe.output, error)) ||
-        !session->runner(run, session->runner_data, error))
+    Folder folder = {session, &work.recipe, .overwrite = work.options.overwrite};
+    if (run && to_files)
+        folder_watch(&folder, run);
+    if (!run || !session->runner(run, session->runner_data, error))
         return FALSE;
     outcome.running_seconds = seconds_since(&time);
     outcome.run = run;
     outcome.preview = preview;
-    return (!bf_run_is_complete(run) || finish(&work, &outcome, error)) && pass_strictly(&work, run, error);
+    if (bf_run_is_complete(run) && !folder.keeps_report &&
+        !(finish(&work, &outcome, error) && (!to_files || folder_sync(&folder, run, error))))
+        return FALSE;
+    return pass_strictly(&work, run, error);
 }

@@ -42,10 +42,10 @@ static GArray *own_rows(const Recipe *recipe, const GArray *slices)
     return rows;
 }
 
-static gboolean sample_range(Session *session, const Given *given, const Recipe *recipe, double range[2],
+static gboolean sample_range(Session *session, const Recipe *recipe, double range[2],
                              GError **error)
 {
-    g_autoptr(GArray) slices = sample_slices(recipe), rows = given->settings->len ? NULL : own_rows(recipe, slices);
+    g_autoptr(GArray) slices = sample_slices(recipe), rows = recipe->given->settings->len ? NULL : own_rows(recipe, slices);
     Chain chain = chain_begin(session);
     Recipe sample = *recipe;
 
@@ -54,7 +54,7 @@ static gboolean sample_range(Session *session, const Given *given, const Recipe 
     sample.only_rows = rows;
     add_slices(&chain, &sample, NULL);
     if (!chain.error)
-        option_apply_settings(given, chain.graph, TRUE, &chain.error);
+        option_apply_settings(recipe->given, chain.graph, TRUE, &chain.error);
     if (!rows) {
         chain_add(&chain, "pick", NULL);
         chain_set_array(&chain, "indices", slices);
@@ -76,14 +76,14 @@ static gboolean sample_range(Session *session, const Given *given, const Recipe 
            tomo_fail(error, BF_ERROR_INPUT, "the sample slices have no finite values; give --range");
 }
 
-gboolean recipe_choose_range(Session *session, const Given *given, Recipe *recipe, GError **error)
+gboolean recipe_choose_range(Session *session, Recipe *recipe, GError **error)
 {
     Output *output = &recipe->output;
     double range[] = {output->low, output->high};
 
     if (output->bits == 32)
         return TRUE;
-    if (isnan(output->low) && !sample_range(session, given, recipe, range, error))
+    if (isnan(output->low) && !sample_range(session, recipe, range, error))
         return FALSE;
     output->low = (float)range[0];
     output->high = (float)range[1];

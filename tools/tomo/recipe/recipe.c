@@ -182,6 +182,7 @@ gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, 
 {
     *recipe = (Recipe){
         .scan = scan,
+        .given = options->given,
         .arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
         .views = {.arc = options->arc, .endpoint = options->endpoint},
         .references.first = FLATS,

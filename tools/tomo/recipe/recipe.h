@@ -53,6 +53,7 @@ typedef struct {
 
 typedef struct {
     const Scan *scan;
+    const Given *given; /* for --set, which changes the finished graph */
     GPtrArray *arrays;                     /* that it and its copies point to */
     const GArray *only_frames, *only_rows; /* probes read no more than these; see chain_read() */
     Views views;                           /* those that are used; `only_frames` counts among them */
@@ -174,9 +175,13 @@ void add_counted_frames(Chain *chain, const Recipe *recipe, const Taps *taps);
 void add_slice_taps(Chain *chain, const Taps *taps);
 
 /* output.c */
-void add_output(Chain *chain, const Recipe *recipe);
+void add_output(Chain *chain, const Session *session, const Recipe *recipe);
 /* The path by which `read` gives the slices, and in `first` the index there of the first. */
 char *output_slices(const Recipe *recipe, gint64 *first);
+/* Whether each slice has a file; the row of such a file, or -1; and what it says of its recipe, whatever the rows. */
+gboolean output_is_slices(const Output *output);
+gint64 slice_number(const char *name);
+char *slice_provenance(const Session *session, const Recipe *recipe);
 /* A file in the output folder. */
 char *output_path(const Output *output, const char *name);
 /* The same for `write`, which reads the % in `name` but not in the folder. */
@@ -184,4 +189,4 @@ char *output_pattern(const Output *output, const char *name);
 gboolean output_save(const Output *output, const char *name, const void *bytes, gsize size, GError **error);
 
 /* range.c: sets black and white from sample slices, unless they are given or not needed. */
-gboolean recipe_choose_range(Session *session, const Given *given, Recipe *recipe, GError **error);
+gboolean recipe_choose_range(Session *session, Recipe *recipe, GError **error);

@@ -26,7 +26,6 @@ typedef struct {
 
 /* counts.c: makes the counts and the pictures cover the whole volume, whoever made it, and warns of the counts. */
 gboolean complete_outcome(Outcome *outcome, GError **error);
-gboolean report_remove(const Output *output, GError **error);
 /* pipeline.json, report.html and, last, report.json. */
 gboolean report_write(const Outcome *outcome, GError **error);
 
