@@ -1,3 +1,4 @@
+import contextlib
 import threading
 import tracemalloc
 
@@ -136,3 +137,64 @@ def test_iterator_fails():
 def test_no_frames(data):
     with pytest.raises(TypeError):
         beamflow.source(data)
+
+
+class Chunked:
+    """Stores a part by rewriting the whole, as Zarr does with a chunk."""
+
+    def __init__(self, shape):
+        self.data, self.shape, self.dtype = np.zeros(shape, "f4"), shape, np.dtype("f4")
+        self.pair = threading.Barrier(2)
+
+    def __setitem__(self, key, value):
+        chunk = self.data.copy()
+        chunk[key] = value
+        # Gives a second writer the chance to overlap.
+        with contextlib.suppress(threading.BrokenBarrierError):
+            self.pair.wait(0.2)
+        self.data = chunk
+
+
+def test_out_with_deep_chunks():
+    out = beamflow.source(DATA).to_array(out=Chunked(DATA.shape), batch_size=1, threads=4)
+    np.testing.assert_array_equal(out.data, DATA)
+
+
+class Tensor:
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+@pytest.mark.parametrize("wrap", [Tensor, lambda data: list(map(Tensor, data)), lambda data: map(Tensor, data)])
+def test_dlpack(wrap):
+    np.testing.assert_array_equal(beamflow.source(wrap(DATA[:, ::2])).to_array(), DATA[:, ::2])
+
+
+def test_a_node_is_like_its_array():
+    node = filters.transpose_projections(DATA)
+    assert (node.shape, node.dtype) == ((6, 7, 10), np.float32)
+    np.testing.assert_array_equal(np.asarray(node), DATA.transpose(1, 0, 2))
+    assert np.asarray(node, float).dtype == float
+    np.testing.assert_array_equal(beamflow.source(node).to_array(), DATA.transpose(1, 0, 2))
+    spectrum = filters.fft(DATA)
+    assert (spectrum.shape, spectrum.dtype) == (spectrum.to_array().shape, np.complex64)
+    with pytest.raises(beamflow.InputError):
+        _ = filters.read(path="/no/such/file.tif").shape
+
+
+def test_the_shape_of_an_iterator_costs_no_frame():
+    node = filters.crop(iter(DATA), width=4)
+    assert (node.shape, node.dtype) == ((None, 6, 4), np.float32)
+    np.testing.assert_array_equal(node.to_array(), DATA[..., :4])
+
+
+def test_repr():
+    node = filters.clip(filters.average(DATA).named("mean"), max=2).named("top")
+    assert repr(node) == "<beamflow.Node clip 'top' max=2 of mean>"
+    assert len(repr(filters.general_backproject(DATA, axis_angle_z=[0.5] * 999))) < 120

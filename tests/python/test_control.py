@@ -99,3 +99,12 @@ def test_wrong_options(options):
 def test_budget_too_small():
     with pytest.raises(beamflow.BudgetError):
         filters.null(np.zeros((1024, 1024))).run(memory="64K")
+
+
+def test_progress_bar(capsys):
+    filters.null(DATA).run(progress=True)
+    assert capsys.readouterr().err.split("\r")[-1].startswith(f"[{'#' * 30}] 100%, 4 frames")
+    filters.null(iter(DATA)).run(progress=True)
+    assert "4 frames" in capsys.readouterr().err
+    filters.null(DATA).run(progress=False)
+    assert not capsys.readouterr().err

@@ -123,3 +123,37 @@ def test_every_option_of_the_launcher_is_a_keyword():
     known = {*beamflow.RunOptions.__annotations__, "help", "quiet", "dump"}
     known |= set(re.findall(r"^ +(\w+)=", beamflow.reconstruct.__doc__, re.MULTILINE))
     assert {name.replace("-", "_") for name in re.findall(r"^  (?:-., )?--([\w-]+)", printed, re.MULTILINE)} <= known
+
+
+def test_report_is_returned(scan, tmp_path):
+    _, report = beamflow.reconstruct(scan, axis=AXIS, output=tmp_path / "out", return_report=True)
+    assert report == json.loads((tmp_path / "out/report.json").read_text())
+    with pytest.raises(beamflow.PipelineError, match="give `output`"):
+        beamflow.reconstruct(scan, axis=AXIS, return_report=True)
+
+
+def test_nodes_and_tensors_as_parts(volume):
+    class Tensor:
+        def __dlpack__(self, **options):
+            return PROJECTIONS.__dlpack__(**options)
+
+    for projections in (Tensor(), beamflow.source(PROJECTIONS)):
+        np.testing.assert_array_equal(beamflow.reconstruct(projections, FLATS, DARKS, angles=ANGLES, axis=AXIS), volume)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "texts"),
+    [
+        ("set", "a.b=1", [b"a.b=1"]),
+        ("set", ["a.b=1", "c.d=x y"], [b"a.b=1", b"c.d=x y"]),
+        ("set", {"a.b": True, "c.d": (1, 2.5), "e.f": "x"}, [b"a.b=true", b"c.d=1,2.5", b"e.f=x"]),
+        ("skip_views", [3, range(5, 8), slice(9, 11), (20, 22)], [b"3,5:8,9:11,20:22"]),
+        ("skip_views", np.array([3, 7]), [b"3,7"]),
+        ("skip_views", slice(3, 7), [b"3:7"]),
+        ("skip_views", 0, [b"0"]),
+        ("skip_views", [], []),
+    ],
+)
+def test_options_that_take_several_values(monkeypatch, key, value, texts):
+    monkeypatch.setitem(beamflow._reconstruct._OPTIONS, key, None)
+    assert beamflow._reconstruct._option_texts(key, value) == texts

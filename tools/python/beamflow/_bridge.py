@@ -111,10 +111,15 @@ def view(frames: Any, form: _abi.Format) -> Array:
     return np.ndarray((batch.count, *shape), dtype, memoryview(memory), strides=(stride, *strides))
 
 
+def from_dlpack(data: Any) -> Any:
+    """A view of a tensor that NumPy can reach only through DLPack. Anything else stays as it is."""
+    return np.from_dlpack(data) if hasattr(data, "__dlpack__") and not hasattr(data, "__array__") else data
+
+
 def as_numbers(data: Any) -> Array:
     if isinstance(data, np.ma.MaskedArray) and data.mask.any():
         raise TypeError("a mask would be lost; choose the masked values with .filled()")
-    array = np.asarray(data)
+    array = np.asarray(from_dlpack(data))
     if array.dtype.kind not in "buifc":
         raise TypeError(f"frames must hold numbers, not {array.dtype} ({type(data).__name__})")
     return array

@@ -5,8 +5,11 @@ from __future__ import annotations
 import ctypes
 import itertools
 import json
+import reprlib
 from collections.abc import Generator, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Callable
+
+import numpy as np
 
 from . import _catalog
 from ._bridge import Array, PythonFilter
@@ -14,14 +17,17 @@ from ._errors import PipelineError
 from ._function import FunctionFilter
 from ._library import Text, call, encode, lib, owned, take_text
 from ._session import RunOptions, Session
-from ._sinks import Collector, Yielder
-from ._sources import source_of
+from ._sinks import Collector, Gauge, Measured, Yielder
+from ._sources import Computed, source_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 100
 
-class Node:
+
+class Node(Computed):
     """A filter with its properties and inputs. Nothing is computed until it is run or read."""
 
     def __init__(self, filter_name: str, /, *inputs: Any, **properties: Any) -> None:
@@ -69,8 +75,35 @@ class Node:
     def __iter__(self) -> Iterator[Array]:
         return self.frames()
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("a node holds no data, so its array cannot be had without a copy")
+        return np.asarray(self.to_array(), dtype)
+
+    @property
+    def shape(self) -> tuple[int | None, ...]:
+        """That of `to_array()`, found without computing. It begins with None if the stream's length is unknown."""
+        return self._measure().shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """That of `to_array()`: float32 or complex64."""
+        return self._measure().dtype
+
+    def _measure(self) -> Measured:
+        session = Session({})
+        try:
+            session.complete(Graph(self)._work(session, Gauge()))
+        except Measured as measured:
+            return measured
+        raise PipelineError(f"node '{self.name or self.filter}' has no frames to describe")
+
     def __repr__(self) -> str:
-        return f"<beamflow.Node {self.filter}{''.join(f' {k}={v!r}' for k, v in self._properties.items())}>"
+        """It lacks the shape, because finding that may wait for a live source."""
+        words = [self.filter, *([repr(self.name)] if self.name else [])]
+        words += [f"{key}={_brief.repr(value)}" for key, value in self._properties.items()]
+        inputs = ", ".join(node.name or node.filter for node in self._inputs)
+        return f"<beamflow.Node {' '.join(words)}{f' of {inputs}' if inputs else ''}>"
 
     def _kind(self) -> str:
         if self._make:
@@ -197,7 +230,7 @@ class Graph:
         """Runs the graph, and returns the frames of `node` as float32 or complex64, with the frame as first index.
 
         `node` defaults to the graph's only end. A sink gives what it would have stored, and stores nothing.
-        `out` is an array, memory map or h5py dataset to fill.
+        `out` is an array to fill, or anything that takes slices like one.
         """
         session, collector = Session(options), Collector(out)
         session.complete(self._work(session, collector, node))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import difflib
 import functools
 import itertools
+import json
 import logging
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast, overload
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from ._errors import InputError, PipelineError
 from ._library import call, decode, encode, lib, owned, take_text
 from ._session import RunOptions, Session
 from ._sinks import Collector
-from ._sources import is_iterator, source_of
+from ._sources import is_iterator, source_of, viewed
 
 _ROLES = ("projections", "flats", "flats_after", "darks", "sinograms")
 _log = logging.getLogger("beamflow")
@@ -36,11 +38,8 @@ def _is_path(value: object) -> bool:
     return isinstance(value, (str, bytes, os.PathLike))
 
 
-def _option_text(key: str, value: Any) -> bytes:
+def _text(key: str, value: Any, separator: str) -> bytes:
     """The value as the command line writes it."""
-    if key not in _OPTIONS:
-        near = difflib.get_close_matches(key, [*_OPTIONS, *RunOptions.__annotations__], 1)
-        raise PipelineError(f"there is no option '{key}'" + "".join(f"; did you mean '{name}'?" for name in near))
     if _is_path(value):
         return encode(value)
     if isinstance(value, (bool, np.bool_)):
@@ -49,12 +48,32 @@ def _option_text(key: str, value: Any) -> bytes:
         if value.step not in (None, 1):
             raise PipelineError(f"{key}={value} cannot have a step")
         value = (value.start, value.stop)
-    separator = ":" if b":" in (_OPTIONS[key].argument or b"") else ","
     return encode(separator.join("" if item is None else str(item) for item in np.ravel(np.array(value, object))))
+
+
+def _option_texts(key: str, value: Any) -> list[bytes]:
+    """A value for each time that the command line would give the option."""
+    if key not in _OPTIONS:
+        near = difflib.get_close_matches(key, [*_OPTIONS, *RunOptions.__annotations__], 1)
+        raise PipelineError(f"there is no option '{key}'" + "".join(f"; did you mean '{name}'?" for name in near))
+    if _is_path(value):
+        return [encode(value)]
+    if key == "set" and isinstance(value, Mapping):
+        return [encode(name) + b"=" + _text(name, item, ",") for name, item in value.items()]
+    if key == "set":
+        return [encode(item) for item in value]
+    if key == "skip_views":
+        # A mask would be read as the indices 0 and 1.
+        if np.asarray(value, object).size and isinstance(np.asarray(value, object).flat[0], (bool, np.bool_)):
+            raise PipelineError("skip_views takes indices; for a mask, give numpy.flatnonzero(mask)")
+        items = [_text(key, item, ":") for item in (value if np.iterable(value) else [value])]
+        return [b",".join(items)] if items else []
+    return [_text(key, value, ":" if b":" in (_OPTIONS[key].argument or b"") else ",")]
 
 
 def _part_of_scan(role: str, data: Any) -> PythonFilter:
     """The library may read a part several times, and takes one without frames for absent."""
+    data = viewed(data)
     if is_iterator(data):
         data = [as_numbers(frame).copy() for frame in data]
     if not (len(data) if isinstance(data, (list, tuple)) else np.size(data)):
@@ -75,6 +94,24 @@ def _degrees(angles: Any) -> Array:
     return degrees
 
 
+def _read_report(folder: bytes) -> dict[str, Any] | None:
+    """Of several shares, only the last to finish has one."""
+    path = Path(os.fsdecode(folder), "report.json")
+    return json.loads(path.read_bytes()) if path.exists() else None
+
+
+@overload
+def reconstruct(
+    data: Any = None, /, flats: Any = None, darks: Any = None, *, return_report: Literal[False] = False, **options: Any
+) -> Array: ...
+
+
+@overload
+def reconstruct(
+    data: Any = None, /, flats: Any = None, darks: Any = None, *, return_report: Literal[True], **options: Any
+) -> tuple[Array, dict[str, Any] | None]: ...
+
+
 def reconstruct(
     data: Any = None,
     /,
@@ -85,15 +122,17 @@ def reconstruct(
     out: Any = None,
     dump: str | os.PathLike[str] | None = None,
     quiet: bool = False,
+    return_report: bool = False,
     **options: Any,
-) -> Array:
+) -> Array | tuple[Array, dict[str, Any] | None]:
     """Reconstructs a scan, and returns the float32 volume as (row, y, x).
 
     `data` is the projections as (view, row, column), or the path of a whole scan. `flats`, `darks`, and the keywords
     `projections`, `flats_after` and `sinograms`, are arrays or paths. `angles` is a list of degrees, or a file.
 
-    `out` is an array, memory map or h5py dataset to fill. With `output`, the slices and the report go to that folder
+    `out` is an array to fill, or the like of one. With `output`, the slices and the report go to that folder
     instead, and the result is an empty array; so too with `dump`, which only saves the graph of such a run.
+    With `output` and `return_report`, the result is a pair of that array and the content of report.json.
     What was found and decided goes to the logger `beamflow` at the level INFO, unless `quiet`.
 
     The other keywords are those of `RunOptions`, and the launcher's options with `_` for `-`:
@@ -114,7 +153,7 @@ def reconstruct(
         role: _part_of_scan(role, given.pop(role)) for role in _ROLES if not _is_path(given.get(role, ""))
     }
     degrees = None if _is_path(given.get("angles", "")) else _degrees(given.pop("angles"))
-    texts = {key: _option_text(key, value) for key, value in given.items()}
+    texts = {key: _option_texts(key, value) for key, value in given.items()}
     collector = None if "output" in given else Collector(out)
     if collector:
         filters["output"] = collector
@@ -122,6 +161,8 @@ def reconstruct(
         raise PipelineError("give either `out` or `output`")
     if dump is not None and filters:
         raise PipelineError("`dump` needs files as input and an `output`, as JSON cannot hold arrays")
+    if return_report and (collector or dump is not None or "try_axis" in given):
+        raise PipelineError("`return_report` needs a written report: give `output`, without `dump` or `try_axis`")
 
     def note(line: bytes, _data: int) -> None:
         if not quiet:
@@ -137,8 +178,9 @@ def reconstruct(
             lib.bf_tomo_on_warning(tomo, on_warning, None)
             lib.bf_tomo_set_runner(tomo, runner, None)
             lib.bf_tomo_set_probe_runner(tomo, probe_runner, None)
-            for key, text in texts.items():
-                call(lib.bf_tomo_set, tomo, _OPTIONS[key].name, text)
+            for key, values in texts.items():
+                for text in values:
+                    call(lib.bf_tomo_set, tomo, _OPTIONS[key].name, text)
             for role, python_filter in filters.items():
                 call(
                     lib.bf_tomo_use_filter,
@@ -155,7 +197,8 @@ def reconstruct(
                 Path(dump).write_bytes(encode(take_text(lib.bf_graph_to_json(graph)) + "\n"))
 
     session.complete(work)
-    return collector.result() if collector else np.empty((0, 0, 0), np.float32)
+    volume = collector.result() if collector else np.empty((0, 0, 0), np.float32)
+    return (volume, _read_report(texts["output"][0])) if return_report else volume
 
 
 reconstruct.__doc__ = (reconstruct.__doc__ or "") + "".join(

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import Any, Callable, TypedDict
 
 from . import _abi
+from ._bar import Bar
 from ._errors import BeamflowWarning, PipelineError
 from ._library import Text, call, decode, encode, lib, take_text
 
@@ -49,7 +50,7 @@ class RunOptions(TypedDict, total=False):
     resume: bool
     timestamps: bool
     trace: Text | None
-    progress: Callable[[Progress], object] | None
+    progress: Callable[[Progress], object] | bool | None
 
 
 def _limit(name: str, value: object) -> int:
@@ -119,6 +120,7 @@ class Session:
         self._failure: BaseException | None = None
         self._events: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._progress_is_waiting = False
+        self._bar = Bar()
 
     def post(self, event: Any) -> None:
         """Hands the calling thread a function to call, or an item to yield."""
@@ -144,8 +146,11 @@ class Session:
 
     def _tell_progress(self) -> None:
         self._progress_is_waiting = False
-        if callback := self._options.get("progress"):
-            callback(self._latest)
+        wanted, now = self._options.get("progress"), self._latest
+        if callable(wanted):
+            wanted(now)
+        elif wanted:
+            self._bar.show(now.fraction, now.frames, now.seconds)
 
     def execute(self, run: int, error: Any) -> int:
         """bf_run_execute(), with all options and open to cancellation."""
@@ -221,6 +226,7 @@ class Session:
                     yield event
         finally:
             self.stop()
+            self._bar.close()
         if self._failure:
             raise self._failure
 

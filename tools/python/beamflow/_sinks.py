@@ -25,6 +25,7 @@ class Collector(PythonFilter):
     def __init__(self, out: Any = None) -> None:
         self._out = out
         self._batches: list[Array] = []
+        self._storing = threading.Lock()
 
     def describe(self, task: int) -> None:
         form = lib.bf_input(task, 0).contents
@@ -50,19 +51,39 @@ class Collector(PythonFilter):
                 f"frame {batch.first} has {batch.depth} planes, not {form.depth}, "
                 "so the frames make no array; iterate over them instead",
             )
+        place = slice(batch.first, batch.first + batch.count)
         if self._out is None:
             self._batches.append(view(frames, form).copy())
+        elif type(self._out) in (np.ndarray, np.memmap):
+            self._out[place] = view(frames, form)
         else:
-            # Other containers might keep what they are given.
-            self._out[batch.first : batch.first + batch.count] = (
-                view(frames, form) if isinstance(self._out, np.ndarray) else view(frames, form).copy()
-            )
+            # Other containers might keep what they are given, or rewrite a whole chunk to store a part of it.
+            with self._storing:
+                self._out[place] = view(frames, form).copy()
 
     def result(self) -> Array:
         if self._out is None:
             return np.concatenate([np.empty((0, *self._shape), self._dtype), *self._batches])
         result: Array = self._out
         return result
+
+
+class Measured(Exception):
+    """Ends a run as soon as its frames are described."""
+
+    def __init__(self, shape: tuple[int | None, ...], dtype: np.dtype[Any]) -> None:
+        super().__init__(shape, dtype)
+        self.shape, self.dtype = shape, dtype
+
+
+class Gauge(PythonFilter):
+    """Raises `Measured`, before any kernel is built or any frame moves."""
+
+    kind = _abi.SINK
+
+    def describe(self, task: int) -> None:
+        form = lib.bf_input(task, 0).contents
+        raise Measured((None if form.length == _abi.UNKNOWN else form.length, *frame_shape(form)), frame_type(form))
 
 
 class Yielder(PythonFilter):

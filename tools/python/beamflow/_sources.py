@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import queue
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Callable
 
 import numpy as np
 
 from . import _abi
-from ._bridge import Array, PythonFilter, Refusal, as_numbers, describe_frames, view
+from ._bridge import Array, PythonFilter, Refusal, as_numbers, describe_frames, from_dlpack, view
 from ._errors import InputError
 from ._library import lib
 from ._session import POLL
 
 # Seconds that a begun batch waits for an iterator's next frame.
 _LINGER = 0.002
+
+
+class Computed:
+    """Looks like an array, but each look at its data is a run. So it is read once, as an iterator."""
 
 
 def _check_alike(index: int, frame: Array, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -64,8 +69,11 @@ class IteratorSource(PythonFilter):
     kind = _abi.SOURCE
     flags = _abi.IN_TURN
 
-    def __init__(self, frames: Iterator[Any]) -> None:
-        self._frames = frames
+    def __init__(self, data: Iterable[Any], unread: list[Array]) -> None:
+        """`unread` keeps an iterator's first frame for the next run, if this one only looks at its shape."""
+        frames = iter(data)
+        self._unread = unread if frames is data else []
+        self._frames = itertools.chain(list(self._unread), frames)
         self._drawn: queue.SimpleQueue[Array | BaseException | None] = queue.SimpleQueue()
         self._copied = threading.Semaphore(0)
         self._next: Array | None = None
@@ -101,11 +109,13 @@ class IteratorSource(PythonFilter):
         first = self._peek(task, patient=True)
         if first is None:
             raise Refusal(InputError, "the iterator has no frames; it can be used for one run only")
+        self._unread[:] = [first]
         self._shape, self._dtype = first.shape, first.dtype
         describe_frames(lib.bf_output(task).contents, self._shape, self._dtype)
 
     def process(self, task: int) -> None:
         out, form = lib.bf_out(task), lib.bf_output(task).contents
+        self._unread.clear()
         count = 0
         while count < out.contents.count and (frame := self._peek(task, patient=count == 0)) is not None:
             _check_alike(out.contents.first + count, frame, self._shape, self._dtype)
@@ -117,21 +127,31 @@ class IteratorSource(PythonFilter):
 
 
 def _is_sliceable(data: Any) -> bool:
-    return isinstance(getattr(data, "dtype", None), np.dtype) and len(getattr(data, "shape", ())) > 2
+    has_frames = isinstance(getattr(data, "dtype", None), np.dtype) and len(getattr(data, "shape", ())) > 2
+    return has_frames and hasattr(data, "__getitem__")
 
 
 def is_iterator(data: Any) -> bool:
     """Whether its frames can be had only one after the other."""
+    if isinstance(data, Computed):
+        return True
     indexed = isinstance(data, (list, tuple)) or hasattr(data, "__array__") or _is_sliceable(data)
     return isinstance(data, Iterable) and not indexed
+
+
+def viewed(data: Any) -> Any:
+    """With arrays in the place of DLPack tensors, in a list too."""
+    return [from_dlpack(item) for item in data] if isinstance(data, (list, tuple)) else from_dlpack(data)
 
 
 def source_of(data: Any) -> Callable[[], PythonFilter]:
     """Checks the data, and returns what makes its filter for each run."""
     if isinstance(data, (str, bytes, os.PathLike)):
         raise TypeError(f"{data!r} is no array; to read files, use beamflow.filters.read(path=...)")
+    data = viewed(data)
     if is_iterator(data):
-        return lambda: IteratorSource(iter(data))
+        unread: list[Array] = []
+        return lambda: IteratorSource(data, unread)
     if isinstance(data, (list, tuple)) and data and np.ndim(data[0]) > 1:
         frames: Any = [as_numbers(frame) for frame in data]
     elif _is_sliceable(data) and not isinstance(data, np.ndarray):
