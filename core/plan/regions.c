@@ -167,6 +167,9 @@ static void size_filter(BfDuties *duties, const BfStep *step, const BfSizes *siz
     duty->batch = step->filter.batch ? duty->least : MAX(MIN(fitting, arriving), duty->least);
     duty->batch -= duty->batch % duty->least;
     duty->batch = CLAMP(frames, 1, duty->batch);
+    /* A live source may hold back its next frame until it has the result of this one. */
+    if (step->filter.kind <= BF_FRAME && step->output.length == BF_UNKNOWN)
+        duty->least = granule;
 
     if (step->filter.kind != BF_STREAM)
         duty->emits = duty->batch;
