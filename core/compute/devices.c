@@ -148,6 +148,9 @@ void bf_device_to_json(const BfDeviceInfo *device, JsonBuilder *builder)
     bf_json_string(builder, "driver", device->driver);
     bf_json_int(builder, "compute_units", device->units);
     bf_json_int(builder, "memory", device->memory);
+    bf_json_int(builder, "max_allocation", device->max_allocation);
+    bf_json_int(builder, "local_memory", device->local_memory);
+    bf_json_int(builder, "max_group", device->max_group);
     bf_json_bool(builder, "doubles", device->doubles);
     bf_json_bool(builder, "images", device->images);
     bf_json_bool(builder, "out_of_order", device->out_of_order);

@@ -39,6 +39,7 @@ static void describe_filter(JsonBuilder *builder, const BfPlugin *plugin)
     bf_json_string(builder, "kind", kinds[filter->kind]);
     bf_json_int(builder, "inputs", filter->inputs);
     bf_json_bool(builder, "inputs_vary", (filter->flags & BF_INPUTS_VARY) != 0);
+    bf_json_bool(builder, "on_device", bf_filter_uses_device(filter));
     bf_json_begin_array(builder, "properties");
     for (int i = 0; i < plugin->n_properties; i++)
         describe_property(builder, &filter->properties[i], &defaults->items[i]);

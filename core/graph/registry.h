@@ -10,6 +10,11 @@ typedef struct {
     int n_results;
 } BfPlugin;
 
+static inline gboolean bf_filter_uses_device(const BfFilter *filter)
+{
+    return filter->kind == BF_PIXEL || (filter->kind <= BF_STREAM && !(filter->flags & (BF_ON_HOST | BF_ANYWHERE)));
+}
+
 BfRegistry *bf_registry_ref(BfRegistry *registry);
 const BfPlugin *bf_registry_find(BfRegistry *registry, const char *name, GError **error);
 /* Sorted; the names are borrowed. */

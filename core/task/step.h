@@ -75,12 +75,7 @@ static inline BfLink bf_step_consumer(const BfStep *step, guint i)
     return g_array_index(step->consumers, BfLink, i);
 }
 
-/* Whether it works on a device, takes frames as they come, or neither: it works on the host. */
-static inline gboolean bf_filter_uses_device(const BfFilter *filter)
-{
-    return filter->kind == BF_PIXEL || (filter->kind <= BF_STREAM && !(filter->flags & (BF_ON_HOST | BF_ANYWHERE)));
-}
-
+/* Whether it takes frames as they come. One that neither does so nor uses a device works on the host. */
 static inline gboolean bf_step_takes_any(const BfStep *step)
 {
     return (step->filter.kind == BF_STREAM || step->filter.kind == BF_SINK) && (step->filter.flags & BF_ANYWHERE);
