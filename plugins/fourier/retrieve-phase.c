@@ -3,15 +3,21 @@
 
 #include <math.h>
 
-enum { TIE, CTF, MULTIDISTANCE, QP, QP2 };
+enum { TIE, CTF, MULTIDISTANCE, QP, QP2, ICT };
 
 static const BfChoice methods[] = {
-    {"tie", TIE, "METHOD_TIE"}, {"ctf", CTF, "METHOD_CTF"}, {"ctf_multidistance", MULTIDISTANCE, "METHOD_CTF_MULTI"},
-    {"qp", QP, "METHOD_QP"},    {"qp2", QP2, "METHOD_QP2"}, {0},
+    {"tie", TIE, "METHOD_TIE"},
+    {"ctf", CTF, "METHOD_CTF"},
+    {"ctf_multidistance", MULTIDISTANCE, "METHOD_CTF_MULTI"},
+    {"qp", QP, "METHOD_QP"},
+    {"qp2", QP2, "METHOD_QP2"},
+    {"ict", ICT, NULL},
+    {0},
 };
 
 static const BfProperty properties[] = {
-    BF_ENUM("method", TIE, methods, "Transport of intensity, contrast transfer function or quasi-particle"),
+    BF_ENUM("method", TIE, methods,
+            "Transport of intensity, contrast transfer function or quasi-particle; ict is refused"),
     BF_FLOAT("energy", 20, 0, FLT_MAX, "Photon energy", .unit = "keV"),
     BF_LIST("distance", BF_TYPE_DOUBLES, NULL, "From sample to detector; one for each plane with ctf_multidistance",
             .unit = "metres"),
@@ -22,6 +28,8 @@ static const BfProperty properties[] = {
     BF_FLOAT("thresholding-rate", 0.1, 0, FLT_MAX, "qp and qp2 drop frequencies with less contrast"),
     BF_FLOAT("frequency-cutoff", FLT_MAX, 0, FLT_MAX, "Drop frequencies from this Fresnel phase on", .unit = "radians"),
     BF_BOOL("output-filter", FALSE, "Emit the real filter in place of the filtered spectrum"),
+    BF_FLOAT("ict-alpha", 0.1, 0, FLT_MAX, "Unused; belongs to ict"),
+    BF_FLOAT("ict-alpha-threshold", 0, 0, FLT_MAX, "Unused; belongs to ict"),
     {0},
 };
 
@@ -38,6 +46,8 @@ static void describe(BfTask *task)
 
     expect_pairs(task);
     bf_list(task, "distance", &distances);
+    if (bf_int(task, "method") == ICT)
+        bf_fail(task, BF_ERROR_PIPELINE, "method=ict is not provided; use tie, ctf or qp, or the filter paganin");
     if (bf_float(task, "energy") == 0 || bf_float(task, "pixel-size") == 0)
         bf_fail(task, BF_ERROR_PIPELINE, "energy and pixel-size must be above 0");
     if (distances == 0 && !has_own_axes(task))
