@@ -7,4 +7,4 @@ static const BfProperty properties[] = {
 
 /* The kernel reads one row above and below. Saying so lets Beamflow cut a run into parts by rows. */
 BF_FILTER(plugin, .name = "@NAME@", .summary = "Sharpen each frame", .kind = BF_FRAME, .properties = properties,
-          .kernel_file = "filter.cl", .needs = bf_same_rows, .margin = 1);
+          .kernel_file = "@NAME@.cl", .needs = bf_same_rows, .margin = 1);

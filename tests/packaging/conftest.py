@@ -17,6 +17,7 @@ def prefix(tmp_path_factory):
         for name in ("BEAMFLOW_PLUGIN_PATH", "BEAMFLOW_KERNEL_PATH", "PYTHONPATH", "PKG_CONFIG_PATH", "LD_PRELOAD"):
             patch.delenv(name, raising=False)
         patch.delenv("MAKEFLAGS", raising=False)
+        patch.delenv("BEAMFLOW_UFO_DIR", raising=False)
         subprocess.run(["make", "-s", "-C", BUILD, "install", f"DESTDIR={folder}/staged"], check=True)
         (launcher,) = folder.glob("staged/**/bin/beamflow")
         moved = launcher.parents[1].rename(folder / "moved prefix")

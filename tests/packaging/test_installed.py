@@ -34,3 +34,14 @@ def test_one_version(sh):
     assert re.search(r'^version = "(.*)"', (ROOT / "tools/python/pyproject.toml").read_text(), re.M)[1] == version
     assert (ROOT / "debian/changelog").read_text().startswith(f"beamflow ({version})")
     assert sh("flags --modversion beamflow").split()[0] == version
+
+
+def test_as_ufo(sh, prefix):
+    use = """python -c 'import gi; gi.require_version("Ufo", "0.0"); from gi.repository import Ufo; import ufo.numpy
+print(Ufo.PluginManager().get_task("blur").get_plugin_name())'"""
+    assert sh(f'eval "$(beamflow as-ufo)"; {use}') == "blur\n"
+    assert Path(sh("beamflow as-ufo which ufo-launch").strip()).is_relative_to(prefix)
+    assert sh("beamflow as-ufo printf '%s|' --help 'a b' '$HOME'") == "--help|a b|$HOME|"
+    assert sh("PYTHONPATH=mine beamflow as-ufo printenv PYTHONPATH").endswith(":mine\n")
+    sh("beamflow as-ufo sh -c 'exit 7'", status=7)
+    assert "cannot run no-such" in sh("beamflow as-ufo no-such", status=2)

@@ -21,9 +21,46 @@ def test_new_plugin(sh):
     tifffile.imwrite("in.tif", data, photometric="minisblack")
     sh("BEAMFLOW_PLUGIN_PATH=my-filter beamflow launch read path=in.tif ! my-filter ! write filename=out.tif")
     np.testing.assert_array_equal(tifffile.imread("out.tif"), [[[0, -1, 0], [-1, 8, -1], [0, -1, 0]]] * 5)
-    assert len(sh("cat my-filter/filter.c my-filter/filter.cl").splitlines()) <= 40
+    assert len(sh("cat my-filter/filter.c my-filter/my-filter.cl").splitlines()) <= 40
     # Its test notices a wrong kernel.
-    assert "assertion failed" in sh("cd my-filter && sed -i 's|/ 4|/ 5|' filter.cl && make check", status=2)
+    assert "assertion failed" in sh("cd my-filter && sed -i 's|/ 4|/ 5|' my-filter.cl && make check", status=2)
+
+
+def test_make_check_notices_a_missing_margin(sh):
+    output = sh("beamflow new-plugin mine && cd mine && sed -i 's/, .margin = 1//' filter.c && make check", status=2)
+    assert "add 1 to .margin" in output
+
+
+def test_two_plugins_install_side_by_side(sh, prefix):
+    sh("beamflow new-plugin one && beamflow new-plugin two && sed -i 's|+ p.amount|+ 5 + p.amount|' two/two.cl")
+    sh("make -C one install && make -C two install plugindir=$PWD/elsewhere && make -C two install && rm -r one two")
+    try:
+        sh("beamflow launch dummy-data width=3 height=3 ! one ! two ! write filename=out.tif")
+    finally:
+        sh('cd "$PREFIX/lib/beamflow/plugins" && rm one.so one.cl two.so two.cl')
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), np.full((3, 3), 5))
+    assert sorted(path.name for path in Path("elsewhere").iterdir()) == ["two.cl", "two.so"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"),
+    [
+        ("margin", "cut by rows. It reads beyond the rows that it asks for: add 2 to .margin"),
+        ("rows", "cut by rows. No margin mends that"),
+        ("batch", "in smaller batches"),
+        ("memory", "cut by frames. It remembers earlier frames"),
+        ("chance", "run again"),
+    ],
+)
+def test_check_filter_names_the_fault(sh, compile_plugin, fault, advice):
+    compile_plugin("$ROOT/tests/packaging/faulty.c")
+    assert advice in sh(f"BEAMFLOW_PLUGIN_PATH=. beamflow check-filter faulty fault={fault}", status=1)
+    assert sh("BEAMFLOW_PLUGIN_PATH=. beamflow check-filter faulty").count("the same bits") == 4
+
+
+@pytest.mark.parametrize("words", ["", "no-such", "null", "blur sise=3", "blur --frames 0", "select first=99"])
+def test_check_filter_refuses_wrong_calls(sh, words):
+    assert "same bits" not in sh(f"beamflow check-filter {words}", status=2)
 
 
 def test_new_plugin_builds_without_the_launcher_on_the_path(sh):
@@ -54,6 +91,8 @@ def test_examples_of_the_guide(sh, compile_plugin, monkeypatch):
             compile_plugin(name)
     monkeypatch.setenv("BEAMFLOW_PLUGIN_PATH", str(Path.cwd()))
     monkeypatch.setenv("POCL_DEVICES", "pthread pthread")
+    for name in ("gain", "row-step distance=3", "row-sum", "brightest", "ramp number=5"):
+        sh(f"beamflow check-filter {name}")
     index, y, x = np.ogrid[:5, :8, :8]
     scaled = (x * y + index) * 2 + 1
     stepped = scaled[:, 3:] - scaled[:, :-3]

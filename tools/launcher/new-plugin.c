@@ -28,7 +28,9 @@ static gboolean write_files(const char *name, GError **error)
     g_autofree char *folder = folder_for_make();
 
     for (const char *const *file = template_files; *file; file += 2) {
-        g_autofree char *path = g_build_filename(name, file[0], NULL);
+        /* Plugins that share a folder must not share a kernel's name. */
+        g_autofree char *path = g_str_has_suffix(file[0], ".cl") ? g_strdup_printf("%s/%s.cl", name, name)
+                                                                 : g_build_filename(name, file[0], NULL);
         g_autoptr(GString) text = g_string_new(file[1]);
 
         g_string_replace(text, "@NAME@", name, 0);

@@ -19,7 +19,7 @@ from typing import Any
 PLUGIN_API = 1
 UNKNOWN = -1
 FRAME, STREAM, SOURCE, SINK = 1, 2, 3, 4
-ON_HOST, IN_TURN, CHECKS_FRAMES = 1, 4, 128
+ON_HOST, ANYWHERE, IN_TURN, CHECKS_FRAMES = 1, 2, 4, 128
 SAMPLES = ("float32", "uint8", "int8", "uint16", "int16", "uint32", "int32")
 LIMITS = ("memory", "device_memory", "threads", "batch_size", "part_size")
 
@@ -111,6 +111,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "bf_graph_to_json": (_P, _P),
     "bf_node_set": (c_int, _P, _S, _S, _P),
     "bf_node_set_numbers": (c_int, _P, _S, _P, c_size_t, _P),
+    "bf_node_set_pointer": (c_int, _P, _S, _P, _P),
     "bf_run_new": (_P, _P, _P),
     "bf_run_free": (None, _P),
     "bf_run_set_limit": (None, _P, c_int, c_int64),
@@ -129,6 +130,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "bf_self": (POINTER(Filter), _P),
     "bf_fail": (None, _P, c_int, _S),
     "bf_failed": (c_int, _P),
+    "bf_warn": (None, _P, _S),
     "bf_in": (POINTER(Frames), _P, c_int),
     "bf_out": (POINTER(Frames), _P),
     "bf_shorten": (None, _P, c_int64, c_int64),

@@ -39,6 +39,9 @@ class PythonFilter:
     def process(self, task: int) -> None:
         raise NotImplementedError
 
+    def flush(self, task: int) -> None:
+        """The input of a stream filter has ended."""
+
     def register(self, session: Session) -> str:
         """Returns the filter's name in the session's registry."""
         self.session = session
@@ -52,6 +55,7 @@ class PythonFilter:
                 describe=self._guard(self.describe),
                 needs=ctypes.cast(lib.bf_same_rows, ctypes.c_void_p) if self.reads_rows else None,
                 process=self._guard(self.process),
+                flush=self._guard(self.flush) if self.kind == _abi.STREAM else _abi.Callback(),
             )
         )
         return name

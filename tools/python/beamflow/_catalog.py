@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import itertools
 import json
@@ -37,6 +38,9 @@ def descriptions() -> dict[str, Any]:
 def _set(node: int, name: str, value: Any) -> None:
     if value is None or isinstance(value, (str, bytes, os.PathLike)):
         call(lib.bf_node_set, node, encode(name), None if value is None else encode(value))
+        return
+    if isinstance(value, ctypes.c_void_p):
+        call(lib.bf_node_set_pointer, node, encode(name), value)
         return
     try:
         numbers = np.asarray(value).astype(np.float64, casting="same_kind", order="C")

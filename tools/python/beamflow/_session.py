@@ -184,12 +184,16 @@ class Session:
             self._run = None
         return succeeded
 
-    def stop(self) -> None:
-        """Cancels the work, and waits until it has cleaned up."""
+    def cancel(self) -> None:
+        """Ends the current run and all later ones. Any thread may call it."""
         with self._lock:
             self._cancelled = True
             if self._run:
                 lib.bf_run_cancel(self._run)
+
+    def stop(self) -> None:
+        """Cancels the work, and waits until it has cleaned up."""
+        self.cancel()
         while not self.over.wait(POLL):
             pass
 

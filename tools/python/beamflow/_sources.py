@@ -25,7 +25,7 @@ class Computed:
     """Looks like an array, but each look at its data is a run. So it is read once, as an iterator."""
 
 
-def _check_alike(index: int, frame: Array, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+def check_alike(index: int, frame: Array, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
     if frame.shape != shape or frame.dtype.name != dtype.name:
         raise Refusal(
             InputError, f"frame {index} is {frame.dtype.name} {frame.shape}, but the first is {dtype.name} {shape}"
@@ -49,7 +49,7 @@ class ArraySource(PythonFilter):
         describe_frames(form, self._shape, self._dtype)
         form.length = len(self._frames) if self._is_list else self._frames.shape[0]
         for index, frame in enumerate(self._frames if self._is_list else ()):
-            _check_alike(index, frame, self._shape, self._dtype)
+            check_alike(index, frame, self._shape, self._dtype)
 
     def process(self, task: int) -> None:
         out, form = lib.bf_out(task), lib.bf_output(task).contents
@@ -118,7 +118,7 @@ class IteratorSource(PythonFilter):
         self._unread.clear()
         count = 0
         while count < out.contents.count and (frame := self._peek(task, patient=count == 0)) is not None:
-            _check_alike(out.contents.first + count, frame, self._shape, self._dtype)
+            check_alike(out.contents.first + count, frame, self._shape, self._dtype)
             view(out, form)[count] = frame
             self._next = None
             self._copied.release()

@@ -1,0 +1,1 @@
+"""Of UFO's package of this name, Beamflow provides `ufo.numpy`."""
