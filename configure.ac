@@ -36,6 +36,9 @@ AS_IF([test "$with_mpi" != no],
                          [AS_IF([test "$with_mpi" = yes], [AC_MSG_ERROR([$MPI_PKG_ERRORS])], [with_mpi=no])])])
 AM_CONDITIONAL([WITH_MPI], [test "$with_mpi" = yes])
 
+AC_CHECK_PROG([G_IR_COMPILER], [g-ir-compiler], [g-ir-compiler])
+AM_CONDITIONAL([WITH_TYPELIB], [test -n "$G_IR_COMPILER"])
+
 AC_ARG_VAR([VKFFT_CFLAGS], [compiler flags that find vkFFT.h])
 AC_MSG_CHECKING([for vkFFT.h])
 for folder in /usr/include/vkfft /usr/include/vkFFT /usr/include/VkFFT /usr/local/include/vkFFT /usr/local/include /usr/include; do
