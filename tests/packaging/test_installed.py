@@ -20,6 +20,8 @@ def test_launcher_and_python_reconstruct_from_a_moved_prefix(sh, prefix):
     assert volume.max() > 0
     np.testing.assert_array_equal(volume, [tifffile.imread(path) for path in sorted(Path("slices").glob("*.tif"))])
     assert Path("site/beamflow/py.typed").exists()
+    (metadata,) = Path("site").glob("beamflow_tomo-*.dist-info/METADATA")
+    assert "License: MIT" in metadata.read_text()
 
 
 def test_python_finds_the_libraries_without_the_path(sh):

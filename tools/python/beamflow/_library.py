@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import importlib
 import os
 import shutil
 import subprocess
@@ -22,6 +23,8 @@ def _find_launcher() -> str | None:
     if prefix := os.environ.get("BEAMFLOW_PREFIX"):
         return shutil.which("beamflow", path=os.path.join(prefix, "bin"))
     package = Path(__file__).resolve().parent
+    if (package.parent / "beamflow_prefix").is_dir():
+        return str(importlib.import_module("beamflow_prefix").prepare())
     own_prefix = [str(package.parents[3] / "bin")] if package.match("share/beamflow/python/beamflow") else []
     folders = [*own_prefix, *os.get_exec_path(), os.path.join(sys.prefix, "bin")]
     return shutil.which("beamflow", path=os.pathsep.join(folders))
