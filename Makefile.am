@@ -16,6 +16,7 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 include_HEADERS =
 EXTRA_DIST = LICENSE README.md bootstrap docs debian mypy.ini ruff.toml tests/fuzz tests/release tests/sanitize
+EXTRA_DIST += pyproject.toml setup.py tools/wheel
 CLEANFILES =
 
 include core/core.am
