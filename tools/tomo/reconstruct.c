@@ -40,21 +40,15 @@ static gboolean begin(BfTomo *tomo, Work *work, GError **error)
 static gboolean decide(Work *work, GError **error)
 {
     Recipe *recipe = &work->recipe;
-    const double last = (double)work->scan.columns - 1;
     double axis = work->options.axis;
 
     Findings *findings = &work->findings;
 
     if (!read_bands(work->session, recipe, &findings->bands, error) ||
         (isnan(axis) ? !find_axis(work->session, recipe, &findings->bands, &findings->axis, &axis, error)
-                     : recipe->beam.is_parallel &&
-                           !review_axis(work->session, recipe, &findings->bands, &findings->axis, error)) ||
+                     : !review_axis(work->session, recipe, &findings->bands, &findings->axis, error)) ||
         !recipe_set_axis(recipe, axis, error))
         return FALSE;
-    if (views_range(&recipe->views) > 340 && fabs(axis - last / 2) > last / 4 && !recipe->half_acquisition)
-        session_warn(work->session, "half-acquisition",
-                     "this is a full turn with the axis near an edge; if the sample reaches beyond that edge, its "
-                     "values are wrong without --half-acquisition");
     return recipe_choose_range(work->session, recipe, error);
 }
 
@@ -122,5 +116,7 @@ gboolean bf_tomo_reconstruct(BfTomo *tomo, GError **error)
     if (!bf_run_is_complete(run))
         return TRUE;
     warn_of_counts(session, run);
+    if (to_files && !try_doubted_axes(session, &work.recipe, &work.findings.axis, error))
+        return FALSE;
     return !to_files || finish(&work, &outcome, error);
 }

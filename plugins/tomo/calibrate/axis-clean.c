@@ -169,3 +169,67 @@ void band_clean(Band *band)
             clean[x] = clean[CLAMP(x, MAX(band->left, 1), MIN(band->right, width - 1) - 1)];
     }
 }
+
+enum { SECTORS = 15 };
+
+static float *sector_details(const Band *band)
+{
+    const int width = band->width;
+    g_autofree float *mean = g_new(float, width), *smooth = g_new(float, width);
+    float *detail = g_new(float, (gsize)width *SECTORS);
+
+    for (int sector = 0; sector < SECTORS; sector++) {
+        const int first = band->count * sector / SECTORS, end = MAX(band->count * (sector + 1) / SECTORS, first + 1);
+        memset(mean, 0, sizeof(float) * width);
+        for (int view = first; view < end; view++)
+            for (int x = 0; x < width; x++)
+                mean[x] += band->rows[(gsize)view * width + x];
+        running_median(mean, smooth, width, CLAMP(width / 100, 4, WIDEST_REACH));
+        for (int x = 0; x < width; x++)
+            detail[(gsize)x * SECTORS + sector] = (mean[x] - smooth[x]) / (float)(end - first);
+    }
+    return detail;
+}
+
+/* The wall of a tube or a wire near the axis stays in a column for many views, but unlike a stripe it changes. */
+static void find_stripes(const Band *band, float *stripe)
+{
+    const int width = band->width;
+    g_autofree float *detail = sector_details(band), *usual = g_new(float, width), *spread = g_new(float, width);
+    float some[31];
+
+    for (int x = 0; x < width; x++) {
+        float *sorted = detail + (gsize)x * SECTORS;
+        stripe[x] = usual[x] = median(sorted, SECTORS);
+        spread[x] = sorted[SECTORS - 2] - sorted[1];
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(some); i++)
+        some[i] = spread[width * i / G_N_ELEMENTS(some)];
+    const float noise = median(some, G_N_ELEMENTS(some));
+    for (int x = 0; x < width; x++)
+        if (fabsf(usual[x]) > noise && spread[x] > MAX(0.2F * fabsf(usual[x]), 2.5F * noise))
+            for (int near = MAX(x - 3, 0); near < MIN(x + 4, width); near++)
+                stripe[near] = 0;
+}
+
+void band_clean_whole(Band *band)
+{
+    const float *voters[VOTERS] = {0};
+    const int width = band->width, count = choose_voters(band, voters);
+    g_autofree float *stripe = g_new(float, width);
+
+    for (gsize i = 0; i < (gsize)band->count * width; i++)
+        band->rows[i] = isfinite(band->rows[i]) ? band->rows[i] : 0;
+    find_beam(band);
+    remove_wide_stripes(band, voters, count);
+    find_stripes(band, stripe);
+    for (int view = 0; view < band->count; view++) {
+        float *row = band->rows + (gsize)view * width;
+        for (int x = 0; x < width; x++)
+            row[x] -= stripe[x];
+        for (int x = 0; x < band->left; x++)
+            row[x] = row[band->left];
+        for (int x = band->right; x < width; x++)
+            row[x] = row[band->right - 1];
+    }
+}

@@ -10,6 +10,32 @@ static int by_value(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static int by_angle(const void *a, const void *b, void *angles)
+{
+    const double first = ((double *)angles)[*(const gsize *)a], second = ((double *)angles)[*(const gsize *)b];
+    return first != second ? (first > second) - (first < second) : *(const gsize *)a > *(const gsize *)b ? 1 : -1;
+}
+
+void sort_views(double *angles, gsize *index, int count)
+{
+    int wrapped = 0;
+
+    for (int i = 0; i < count; i++)
+        index[i] = i;
+    qsort_r(index, count, sizeof *index, by_angle, angles);
+    if (angles[index[count - 1]] - angles[index[0]] > 4.01 * G_PI) {
+        for (int i = 0; i < count; i++)
+            angles[i] -= 2 * G_PI * floor(angles[i] / (2 * G_PI));
+        qsort_r(index, count, sizeof *index, by_angle, angles);
+    }
+    const double rest = angles[index[0]] + 2 * G_PI - angles[index[count - 1]];
+    for (int i = 1; i < count; i++)
+        wrapped = angles[index[i]] - angles[index[i - 1]] > MAX(G_PI_2, rest) ? i : wrapped;
+    for (int i = 0; i < wrapped; i++)
+        angles[index[i]] += 2 * G_PI;
+    qsort_r(index, count, sizeof *index, by_angle, angles);
+}
+
 /* The views may be a selection, so the step is judged from the closer ones. */
 static double usual_step(const double *angles, int count)
 {
@@ -29,6 +55,12 @@ int half_turn_views(const double *angles, int count)
     while (views < count && angles[views] <= angles[0] + G_PI + SAME_ANGLE)
         views++;
     return views;
+}
+
+gboolean is_whole_half(const double *angles, int count)
+{
+    const int views = half_turn_views(angles, count);
+    return views >= 4 && angles[0] + G_PI - angles[views - 1] <= WIDEST_SEAM;
 }
 
 /* A straight line through the views from `from` on, in `direction`, read at `angle`. */

@@ -6,7 +6,7 @@
 
 #include <complex.h>
 
-enum { SEAM_VIEWS = 16, MOST_PAIRS = 12, MOST_SCALES = 10 };
+enum { SEAM_VIEWS = 16, MOST_PAIRS = 12, MOST_SCALES = 10, NARROWEST = 16 };
 
 /* A weighted sum of views, which stands for the view at an angle that was not measured. */
 typedef struct {
@@ -33,19 +33,28 @@ typedef struct {
 
 /* ---- axis-views.c: which views can be compared ---- */
 
+/* Fills `index` with the views by ascending angle. Angles that run on for many turns are folded into one. A stage may
+ * count from 0 again within a half turn; those views get a turn more, and come last. */
+void sort_views(double *angles, gsize *index, int count);
 /* The pairs that the angles offer. Without overlap that is one pair, extrapolated to the seam from
  * the views within `reach` radians. None if the seam is too wide. */
 int opposite_pairs(const double *angles, int count, double reach, Pair pairs[MOST_PAIRS]);
 /* The number of views in the first half turn. */
 int half_turn_views(const double *angles, int count);
+/* Whether those come close enough to its end to say anything of the axis. */
+gboolean is_whole_half(const double *angles, int count);
 
 /* ---- axis-clean.c ---- */
 
 /* Removes stripes and zingers, and finds the columns in the beam. */
 void band_clean(Band *band);
+/* For a band of all views, which tells stripes from the sample better. It leaves zingers. */
+void band_clean_whole(Band *band);
 
 /* ---- axis-rows.c: arithmetic on rows ---- */
 
+/* Those views of a sinogram. The task keeps the copy. */
+Band band_copy(BfTask *task, const float *sinogram, int width, const gsize *views, const double *angles, int count);
 /* The band's slopes along the rows, at ever coarser scales: `scale` goes 0, 1, 2... `smooth` starts
  * as a copy of the rows. */
 void next_slopes(const Band *band, int scale, float *smooth, float *slopes);

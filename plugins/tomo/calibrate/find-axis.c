@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_BANDS = 32, NARROWEST = 16 };
+enum { MOST_BANDS = 32 };
 
 static const BfProperty properties[] = {ANGLE_PROPERTIES(180), {0}};
 
@@ -18,7 +18,8 @@ static const BfResult results[] = {
     {"rival", BF_MERGE_LAST, "Another column that matches about as well, if there is one"},
     {"slope", BF_MERGE_LAST, "Columns that the axis moves from one sinogram to the next; needs three that match"},
     {"slope-uncertainty", BF_MERGE_LAST, "Its standard error"},
-    {"full-turn", BF_MERGE_LAST, "1 if the angles give a half turn but the views a full one, which is then assumed"},
+    {"full-turn", BF_MERGE_LAST, "1 if the angles give a half turn but the views also fit a full one"},
+    {"full-turn-axis", BF_MERGE_LAST, "The axis of that full turn; all other results follow the angles"},
     {0},
 };
 
@@ -39,15 +40,8 @@ typedef struct {
 typedef struct {
     Sinogram sinograms[MOST_BANDS];
     int count, top;
-    gboolean full_turn; /* although the angles say half */
     float *score;
 } Search;
-
-static int by_angle(const void *a, const void *b, void *angles)
-{
-    const double first = ((double *)angles)[*(const gsize *)a], second = ((double *)angles)[*(const gsize *)b];
-    return first != second ? (first > second) - (first < second) : *(const gsize *)a > *(const gsize *)b ? 1 : -1;
-}
 
 static void keep_pairs(const double *angles, int count, gboolean *kept)
 {
@@ -60,22 +54,6 @@ static void keep_pairs(const double *angles, int count, gboolean *kept)
 static gboolean is_half_turn(const Views *views)
 {
     return views->angles[views->count - 1] - views->angles[0] < 1.1 * G_PI;
-}
-
-/* A stage may count from 0 again within a half turn; those views come last. */
-static void sort_views(double *angles, gsize *index, int count)
-{
-    int wrapped = 0;
-
-    for (int i = 0; i < count; i++)
-        index[i] = i;
-    qsort_r(index, count, sizeof *index, by_angle, angles);
-    const double rest = angles[index[0]] + 2 * G_PI - angles[index[count - 1]];
-    for (int i = 1; i < count; i++)
-        wrapped = angles[index[i]] - angles[index[i - 1]] > MAX(G_PI_2, rest) ? i : wrapped;
-    for (int i = 0; i < wrapped; i++)
-        angles[index[i]] += 2 * G_PI;
-    qsort_r(index, count, sizeof *index, by_angle, angles);
 }
 
 static void choose_views(BfTask *task, Views *views, double *angles, int count)
@@ -135,12 +113,9 @@ static void process(BfTask *task)
     for (gint64 i = 0; i < in->count && search->count < MOST_BANDS; i++) {
         if ((in->first + i) % step != step / 2)
             continue;
-        float *rows = bf_keep(task, g_new(float, views->count * in->width), g_free);
-        for (int view = 0; view < views->count; view++)
-            memcpy(rows + view * in->width, (float *)bf_data(in, i) + views->index[view] * in->width,
-                   sizeof(float) * in->width);
         search->sinograms[search->count++] = (Sinogram){
-            .band = {(int)in->width, views->count, views->angles, rows, 0, 0}, .index = (double)(in->first + i)};
+            .band = band_copy(task, bf_data(in, i), (int)in->width, views->index, views->angles, views->count),
+            .index = (double)(in->first + i)};
     }
 }
 
@@ -166,9 +141,7 @@ static void refine(BfTask *task G_GNUC_UNUSED, gint64 index, void *data)
     if (!match.error)
         return;
     sinogram->by_mirror = mirror_polish(&sinogram->band, match, scale);
-    /* The seam of doubled angles was not kept. */
-    if (!search->full_turn)
-        sinogram->by_wedge = wedge_estimate(&sinogram->band, match.column, scale);
+    sinogram->by_wedge = wedge_estimate(&sinogram->band, match.column, scale);
 }
 
 /* Rows outside the beam match nowhere, and rows without the sample have little contrast. */
@@ -206,16 +179,17 @@ static const Sinogram *vote(BfTask *task, Search *search, const double *angles)
     return leader;
 }
 
-static gboolean hides_a_full_turn(BfTask *task, Search *search)
+/* A round sample that is mounted off the axis passes this test too, so it is no reason to distrust the angles. */
+static Estimate as_a_full_turn(BfTask *task, Search *search)
 {
     const Views *views = bf_shared(task);
     int scale;
 
     if (!is_half_turn(views))
-        return FALSE;
+        return (Estimate){0};
     const Sinogram *leader = vote(task, search, views->doubled);
     const Estimate estimate = bf_failed(task) ? (Estimate){0} : mirror_estimate(&leader->mirror, search->top, &scale);
-    return estimate.error && mirror_is_telling(&leader->band, estimate.column);
+    return estimate.error && mirror_is_telling(&leader->band, estimate.column) ? estimate : (Estimate){0};
 }
 
 /* Another summit, beyond a valley. */
@@ -296,11 +270,12 @@ static void flush(BfTask *task)
         return;
     search->score = bf_data(curve, 0);
     bf_for_each(task, search->count, clean, search);
-    search->full_turn = hides_a_full_turn(task, search);
-    if (!search->full_turn)
-        vote(task, search, ((Views *)bf_shared(task))->angles);
+    const Estimate full_turn = as_a_full_turn(task, search);
+    vote(task, search, ((Views *)bf_shared(task))->angles);
     bf_for_each(task, search->count, refine, search);
-    bf_publish(task, "full-turn", search->full_turn);
+    bf_publish(task, "full-turn", full_turn.error > 0);
+    if (full_turn.error)
+        bf_publish(task, "full-turn-axis", full_turn.column);
     publish(task, search);
     for (int i = 0; i < search->count; i++)
         mirror_clear(&search->sinograms[i].mirror);

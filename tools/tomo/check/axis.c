@@ -1,118 +1,36 @@
-#include "axis.h"
+/* Weighs what opposite views and slices say of the axis, and warns of what does not fit. */
+#include "axis-parts.h"
+#include <stdio.h>
 
-/* The first three are as many as find-axis can use. */
-enum { SEAM_VIEWS = 16, PAIRS = 12, NARROWEST = 16, BANDS = 12, SPREAD = 6 };
+enum { NARROWEST = 16, QUICK_COLUMNS = 640 };
 
 #define ADVICE "compare slices with --try-axis FROM:TO:STEP, and give the best with --axis COLUMN"
+#define HORIZONTAL                                                                                                     \
+    "the sample turns about a horizontal axis, near row %.0f, and slices need a vertical one; turn the projections, "  \
+    "flats and darks by 90 degrees with the filter `transpose`"
 
-/* The number of views up to that angle. */
-static gint64 views_until(const SortedView *views, gint64 count, double angle)
+/* An axis that is less certain gets a warning and trial slices. */
+static const double DOUBTFUL = 0.5;
+
+typedef struct {
+    Session *session;
+    const Recipe *recipe;
+    const Bands *bands;
+    Binned binned;
+    AxisFinding *found;
+    SliceFinding slices;
+    GError *refusal;       /* why there is no axis, if there is none */
+    double horizontal_row; /* NAN for a vertical axis */
+} Inquiry;
+
+static void inquiry_clear(Inquiry *inquiry)
 {
-    gint64 found = 0;
-    while (found < count && views[found].angle <= angle + 1e-3)
-        found++;
-    return found;
+    binned_clear(&inquiry->binned);
+    g_clear_error(&inquiry->refusal);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
 
-static void mark(gboolean *wanted, const SortedView *views, gint64 count, gint64 first, gint64 end)
-{
-    for (gint64 i = MAX(first, 0); i < MIN(end, count); i++)
-        wanted[(gint64)views[i].index] = TRUE;
-}
-
-/* The views at both ends of the first half turn, and pairs of opposite ones. For a half turn, those
- * that would be opposite if it were a full one. */
-static GArray *choose_views(const Recipe *recipe)
-{
-    const gint64 count = recipe->views.count;
-    const double range = views_range(&recipe->views), apart = range < 198 ? 90 : 180;
-    const int pairs = range < 198 ? SPREAD : PAIRS;
-    g_autofree SortedView *views = views_sorted(&recipe->views);
-    g_autofree gboolean *wanted = g_new0(gboolean, count);
-    GArray *indices = g_array_new(FALSE, FALSE, sizeof(double));
-
-    const gint64 half = views_until(views, count, views[0].angle + 180);
-    mark(wanted, views, count, 0, SEAM_VIEWS);
-    mark(wanted, views, count, half - SEAM_VIEWS, half + 1);
-    for (int pair = 0; pair < pairs && range > apart; pair++) {
-        const gint64 view = views_until(views, count, views[0].angle + (range - apart) * pair / pairs) - 1;
-        const gint64 opposite = views_until(views, count, views[view].angle + apart);
-        mark(wanted, views, count, view, view + 1);
-        mark(wanted, views, count, opposite - 1, opposite + 1);
-    }
-    for (gint64 i = 0; i < count; i++)
-        if (wanted[i])
-            g_array_append_vals(indices, &(double){(double)i}, 1);
-    return indices;
-}
-
-/* Attenuation of only these frames of the scan. */
-static void add_some_frames(Chain *chain, const Recipe *recipe, const GArray *indices)
-{
-    Recipe some = recipe_plain(recipe);
-
-    some.only_frames = indices;
-    add_attenuation(chain, &some);
-}
-
-/* These end in find-axis, and return the detector rows from one of its sinograms to the next. */
-static gint64 search_sinograms(Chain *chain, const Recipe *recipe)
-{
-    const gint64 rows = recipe->scan->rows, step = (rows + BANDS - 1) / BANDS;
-    g_autoptr(GArray) indices = g_array_new(FALSE, FALSE, sizeof(double));
-
-    for (gint64 row = (rows - 1) % step / 2; row < rows; row += step)
-        g_array_append_vals(indices, &(double){(double)row}, 1);
-    add_some_frames(chain, recipe, indices);
-    chain_add(chain, "find-axis", "find-axis");
-    set_angles(chain, &recipe->views);
-    return step;
-}
-
-/* A few whole projections cost less to read than a few rows of all, and their rows average out the noise. */
-static gint64 search_projections(Chain *chain, const Recipe *recipe)
-{
-    const gint64 rows = recipe->scan->rows, size = MAX(rows / CLAMP(rows / 4, 3, BANDS), 1);
-    g_autoptr(GArray) indices = choose_views(recipe);
-    g_autofree double *angles = g_new(double, indices->len);
-
-    for (guint i = 0; i < indices->len; i++)
-        angles[i] = recipe->views.angles[(gint64)g_array_index(indices, double, i)];
-    add_some_frames(chain, recipe, indices);
-    chain_add(chain, "average-rows", NULL);
-    chain_set_number(chain, "size", (double)size);
-    chain_add(chain, "transpose-projections", NULL);
-    chain_add(chain, "find-axis", "find-axis");
-    chain_set_list(chain, "angles", angles, indices->len);
-    return size;
-}
-
-static gboolean collect(Session *session, const Recipe *recipe, Chain *chain, gint64 bin, gint64 spacing,
-                        AxisFinding *found, GError **error)
-{
-    const double factor = (double)bin, shift = (double)recipe->first_column + (factor - 1) / 2;
-
-    found->bin = bin;
-    found->points = 2 * (recipe->columns / bin) - 1;
-    found->curve = g_new0(float, found->points);
-    chain_add_memory_out(chain, found->curve, found->points);
-    g_autoptr(BfRun) run = session_probe(session, chain_finish(chain, error), 0, error);
-    if (!run)
-        return FALSE;
-    found->axis = result_of(run, "find-axis", "axis") * factor + shift;
-    found->mirror = result_of(run, "find-axis", "mirror") * factor + shift;
-    found->wedge = result_of(run, "find-axis", "wedge") * factor + shift;
-    found->rival = result_of(run, "find-axis", "rival") * factor + shift;
-    found->uncertainty = result_of(run, "find-axis", "uncertainty") * factor;
-    found->mirror_uncertainty = result_of(run, "find-axis", "mirror-uncertainty") * factor;
-    found->wedge_uncertainty = result_of(run, "find-axis", "wedge-uncertainty") * factor;
-    found->tilt = atan(result_of(run, "find-axis", "slope") / (double)spacing) * 180 / G_PI;
-    found->tilt_uncertainty = result_of(run, "find-axis", "slope-uncertainty") / (double)spacing * 180 / G_PI;
-    found->full_turn = result_of(run, "find-axis", "full-turn") == 1;
-    return TRUE;
-}
-
-static gboolean is_sure(const Recipe *recipe, const AxisFinding *found, GError **error)
+static gboolean views_give_an_axis(const Recipe *recipe, const AxisFinding *found, GError **error)
 {
     const double range = views_range(&recipe->views), tolerance = MAX(1.5, (double)recipe->columns / 500);
     const double apart = fabs(found->mirror - found->wedge);
@@ -134,71 +52,219 @@ static gboolean is_sure(const Recipe *recipe, const AxisFinding *found, GError *
                          "the estimates of the axis disagree: %.2f from opposite views, %.2f from the sinogram's "
                          "spectrum. The angles may be wrong, or the sample may have moved; " ADVICE,
                          found->mirror, found->wedge);
-    return found->uncertainty <= tolerance ||
-           tomo_fail(error, BF_ERROR_INPUT, "the axis is too uncertain, at %.1f +- %.1f; " ADVICE, found->axis,
-                     found->uncertainty);
+    return TRUE;
 }
 
-static void warn_of_finding(Session *session, const Recipe *recipe, const AxisFinding *found)
+/* How far a clear tilt moves the axis in the first and last rows. */
+static double lean_of(const Recipe *recipe, const AxisFinding *found)
 {
-    const double at_ends = fabs(tan(found->tilt * G_PI / 180)) * (double)recipe->scan->rows / 2;
-
-    if (found->full_turn)
-        session_warn(session, "full-turn",
-                     "the views look like a full turn, but the angles give a half turn, so the slices are probably "
-                     "wrong; give --arc 360, or the true angles");
-    if (at_ends > 0.5 && fabs(found->tilt) > 3 * found->tilt_uncertainty)
-        session_warn(session, "axis-tilted",
-                     "the axis has a tilt of %.3f degrees, so it is %.1f columns off in the first and last rows, which "
-                     "blurs their slices; align the stage, or reconstruct ranges of --rows with an --axis each",
-                     found->tilt, at_ends);
+    return fabs(found->tilt) > 3 * found->tilt_uncertainty
+               ? fabs(tan(found->tilt * G_PI / 180)) * (double)recipe->scan->rows / 2
+               : 0;
 }
 
-gboolean find_axis(Session *session, const Recipe *recipe, const Bands *bands G_GNUC_UNUSED, AxisFinding *found,
-                   double *axis, GError **error)
+/* The bands lie in other rows than the middle, where a tilted axis is elsewhere. */
+static gboolean slices_agree(const Inquiry *inquiry)
+{
+    const AxisFinding *found = inquiry->found;
+
+    return fabs(inquiry->slices.axis - found->axis) <=
+           2.5 * hypot(inquiry->slices.uncertainty, found->uncertainty) + lean_of(inquiry->recipe, found);
+}
+
+/* Where opposite views match best, even if that is too little for an axis. */
+static double curve_top(const Inquiry *inquiry)
+{
+    const AxisFinding *found = inquiry->found;
+    gint64 top = 0;
+
+    for (gint64 i = 0; i < found->points; i++)
+        top = found->curve[i] > found->curve[top] ? i : top;
+    return (double)inquiry->recipe->first_column + (double)top / 2;
+}
+
+/* Binned slices serve to confirm an axis. Only one that they must find or mend is worth all columns. */
+static gboolean ask_slices(Inquiry *inquiry, double given, GError **error)
+{
+    const AxisFinding *found = inquiry->found;
+    SliceFinding *slices = &inquiry->slices;
+
+    *slices = (SliceFinding){NAN, NAN, NAN};
+    if (!inquiry->recipe->beam.is_parallel)
+        return TRUE;
+    if (!probe_slices(inquiry->session, inquiry->recipe, &inquiry->binned, given_or(found->axis, given_or(given, curve_top(inquiry))), slices,
+                      error))
+        return FALSE;
+    const gboolean settled = !inquiry->refusal && found->uncertainty < 0.25 && (isnan(slices->axis) || slices_agree(inquiry));
+    if (inquiry->binned.bin == 1 || settled || fabs(slices->axis - given) < 2 * slices->uncertainty)
+        return TRUE;
+    g_auto(Binned) whole = bin_bands(inquiry->bands, 1);
+    return probe_slices(inquiry->session, inquiry->recipe, &whole, given_or(slices->axis, found->axis), slices, error);
+}
+
+/* Opposite views give the value as long as the slices bear it out. */
+static void weigh_slices(Inquiry *inquiry)
+{
+    AxisFinding *found = inquiry->found;
+    const SliceFinding *slices = &inquiry->slices;
+    const double apart = fabs(slices->axis - found->axis), lean = lean_of(inquiry->recipe, found);
+
+    found->slices = slices->axis;
+    if (getenv("AXD")) fprintf(stderr, "   views %.2f %.2f (m %.2f w %.2f r %.1f)%s slices %.2f %.2f r %.1f top %.1f\n", found->axis, found->uncertainty, found->mirror, found->wedge, found->rival, inquiry->refusal ? " refused" : "", slices->axis, slices->uncertainty, slices->rival, curve_top(inquiry));
+    if (isnan(slices->axis))
+        return;
+    /* Noise has faint dips too. One counts if opposite views match best there, or if it is clear and alone. */
+    const gboolean seconded = fabs(slices->axis - given_or(found->axis, curve_top(inquiry))) <= 1 + lean + 3 * slices->uncertainty;
+    const gboolean clear = isnan(slices->rival) && slices->uncertainty < MAX((double)inquiry->recipe->columns / 170, 0.4);
+    if (!clear && (!seconded || (!isnan(slices->rival) && !isnan(found->rival))))
+        return;
+    if (inquiry->refusal) {
+        g_clear_error(&inquiry->refusal);
+        found->axis = slices->axis;
+        found->uncertainty = slices->uncertainty;
+        return;
+    }
+    if (apart <= lean + 0.2 && found->uncertainty < 0.25) {
+        if (apart - lean > slices->uncertainty)
+            found->uncertainty = MAX(found->uncertainty, (apart - lean) / 1.5);
+        return;
+    }
+    const double own = 1 / pow(found->uncertainty, 2), other = 1 / (pow(slices->uncertainty, 2) + lean * lean);
+    if (slices_agree(inquiry) && own > 4 * other)
+        return;
+    if (apart > 6 * sqrt(1 / own + 1 / other)) {
+        /* One of them is on another feature altogether. A seam is a few views, and a slice is all. */
+        const gboolean by_slices = slices->uncertainty < DOUBTFUL * (double)inquiry->binned.bin || other > own;
+        if (by_slices) {
+            found->axis = slices->axis;
+            found->uncertainty = MAX(slices->uncertainty, MIN(apart / 3, 2 * DOUBTFUL));
+        }
+        return;
+    }
+    found->axis = (own * found->axis + other * slices->axis) / (own + other);
+    found->uncertainty = MAX(1 / sqrt(MAX(own, other)), apart * sqrt(own * other) / (own + other));
+}
+
+/* A cylinder that is mounted off the axis along the first view has a misfit of only 0.04. So one that is not far
+ * below that counts only if the angles as they are give no clear axis. */
+static void weigh_full_turn(Inquiry *inquiry)
+{
+    AxisFinding *found = inquiry->found;
+    const FullTurn turn = fit_full_turn(inquiry->recipe, &inquiry->binned);
+    const gboolean seconded = fabs(found->full_turn_axis - turn.axis) < 2 + (double)inquiry->recipe->columns / 100;
+    const gboolean unclear = inquiry->refusal || found->uncertainty > DOUBTFUL;
+
+    if (getenv("AXF")) fprintf(stderr, "   full %.3f %d %d\n", turn.misfit, seconded, unclear);
+    if (turn.misfit > (seconded && unclear ? 0.3 : 0.025))
+        found->full_turn_axis = NAN;
+    else if (!seconded)
+        found->full_turn_axis = turn.axis;
+}
+
+/* All but the first probe. `given` is NAN without an axis. */
+static gboolean inquire(Inquiry *inquiry, double given, GError **error)
+{
+    const Recipe *recipe = inquiry->recipe;
+    AxisFinding *found = inquiry->found;
+
+    views_give_an_axis(recipe, found, &inquiry->refusal);
+    if (!ask_slices(inquiry, given, error))
+        return FALSE;
+    weigh_slices(inquiry);
+    if (!inquiry->refusal && found->uncertainty > MAX(3, (double)recipe->columns / 100))
+        tomo_fail(&inquiry->refusal, BF_ERROR_INPUT, "the axis is too uncertain, at %.1f +- %.1f; " ADVICE, found->axis,
+                  found->uncertainty);
+    weigh_full_turn(inquiry);
+    return (!inquiry->refusal && found->uncertainty <= DOUBTFUL && rows_keep_their_sums(recipe, &inquiry->binned)) ||
+           find_horizontal_axis(inquiry->session, recipe, &inquiry->horizontal_row, error);
+}
+
+static Inquiry inquiry_begin(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found)
+{
+    return (Inquiry){session, recipe, bands, bin_bands(bands, (bands->columns - 1) / QUICK_COLUMNS + 1), found,
+                     .horizontal_row = NAN};
+}
+
+static void warn_of_full_turn(const Inquiry *inquiry)
+{
+    if (!isnan(inquiry->found->full_turn_axis))
+        session_warn(inquiry->session, "full-turn",
+                     "the views look like a full turn about column %.1f, but the angles span %.0f degrees. The slices "
+                     "follow the angles, and are probably wrong; give --arc 360, or the true angles",
+                     inquiry->found->full_turn_axis, views_range(&inquiry->recipe->views));
+}
+
+gboolean find_axis(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, double *axis,
+                   GError **error)
 {
     if (recipe->columns < NARROWEST || recipe->views.count < 4)
         return tomo_fail(error, BF_ERROR_INPUT, "finding the axis takes %d columns and 4 views; give --axis COLUMN",
                          NARROWEST);
-    Chain chain = chain_begin(session);
-    const gint64 spacing = scan_main_role(recipe->scan) == SINOGRAMS ? search_sinograms(&chain, recipe)
-                                                                     : search_projections(&chain, recipe);
-    if (!collect(session, recipe, &chain, 1, spacing, found, error) || !is_sure(recipe, found, error))
+    g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, bands, found);
+    if (!probe_frames(session, recipe, found, error) || !inquire(&inquiry, NAN, error))
         return FALSE;
+    if (!isnan(inquiry.horizontal_row))
+        return tomo_fail(error, BF_ERROR_INPUT, HORIZONTAL, inquiry.horizontal_row);
+    if (inquiry.refusal && isnan(found->full_turn_axis))
+        return tomo_fail(error, BF_ERROR_INPUT, "%s", inquiry.refusal->message);
+    if (inquiry.refusal) {
+        /* The angles give no axis of their own, and the warning below says why. */
+        found->axis = found->full_turn_axis;
+        found->uncertainty = MAX(given_or(found->uncertainty, 0), DOUBTFUL);
+    }
     /* As it is printed, so that giving that number repeats the result. */
-    *axis = round(100 * found->axis) / 100;
-    session_agree(session, axis, 1);
+    double agreed[2] = {round(100 * found->axis) / 100, found->uncertainty};
+    session_agree(session, agreed, 2);
+    *axis = agreed[0];
+    found->uncertainty = agreed[1];
     session_note(session, "axis: %.2f +- %.2f", *axis, found->uncertainty);
-    warn_of_finding(session, recipe, found);
-    if (found->uncertainty > 0.5)
-        session_warn(session, "axis-uncertain", "the axis is known only to +- %.1f columns; " ADVICE,
-                     found->uncertainty);
+
+    warn_of_full_turn(&inquiry);
+    if (lean_of(recipe, found) > 0.5)
+        session_warn(session, "axis-tilted",
+                     "the axis has a tilt of %.3f degrees, so it is %.1f columns off in the first and last rows, which "
+                     "blurs their slices; align the stage, or reconstruct ranges of --rows with an --axis each",
+                     found->tilt, lean_of(recipe, found));
+    found->is_doubted = found->uncertainty > DOUBTFUL;
+    if (found->is_doubted)
+        session_warn(session, "axis-uncertain",
+                     "the axis is known only to +- %.1f columns, and %.2f is the best value; compare the slices that "
+                     "--output gets in axis-trials, or those of --try-axis FROM:TO:STEP, and give the best with --axis "
+                     "COLUMN",
+                     found->uncertainty, *axis);
+    if (isnan(found->full_turn_axis))
+        warn_of_near_edge(session, recipe, &inquiry.binned, *axis);
     return TRUE;
 }
 
 gboolean review_axis(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, GError **error)
 {
-    const gint64 bin = 1;
-
-    if (recipe->columns / bin < NARROWEST || recipe->views.count < 4)
+    /* In laminography no two views are mirror images, and no row keeps its matter. */
+    if (recipe->columns < NARROWEST || recipe->views.count < 4 || given_or(recipe->beam.tilt, 0) != 0)
         return TRUE;
-    Chain chain = chain_begin(session);
-    chain_add_memory_in(&chain, bands->values + bands->count / 2 * bands->views * bands->columns, bands->columns,
-                        bands->views, 1);
-    chain_add(&chain, "find-axis", "find-axis");
-    set_angles(&chain, &recipe->views);
-    /* The slices are stored, so only an interrupt may still fail the run. */
+    g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, bands, found);
+    /* The axis is given, so only an interrupt may fail the run. */
     g_autoptr(GError) failure = NULL;
-    if (!collect(session, recipe, &chain, bin, 1, found, &failure)) {
+    if (!probe_bands(session, recipe, bands, found, &failure) || !inquire(&inquiry, recipe->axis, &failure)) {
         g_clear_pointer(&found->curve, g_free);
         session_warn(session, "not-checked", "the axis and the angles were not checked: %s", failure->message);
         return failure->code != BF_ERROR_CANCELLED || tomo_fail(error, BF_ERROR_CANCELLED, "%s", failure->message);
     }
-    warn_of_finding(session, recipe, found);
-    if (is_sure(recipe, found, NULL) && !isnan(found->wedge) &&
-        fabs(found->axis - recipe->axis) > (double)bin + 5 * found->uncertainty)
+    if (!isnan(inquiry.horizontal_row)) {
+        session_warn(session, "axis-horizontal", HORIZONTAL, inquiry.horizontal_row);
+        return TRUE;
+    }
+    warn_of_full_turn(&inquiry);
+    if (!isnan(found->full_turn_axis))
+        return TRUE;
+    /* Only over a full turn do the differences between a cone's opposite views cancel. */
+    const gboolean telling = !inquiry.refusal && (recipe->beam.is_parallel || views_range(&recipe->views) > 340);
+    const double allowed = MAX(1, 0.5 + 4 * found->uncertainty) + lean_of(recipe, found);
+    const gboolean contradicted = telling && fabs(found->axis - recipe->axis) > allowed;
+    if (contradicted)
         session_warn(session, "axis-contradicted",
-                     "the middle sinogram puts the axis at %.2f +- %.2f, not at the given %g", found->axis,
-                     found->uncertainty, recipe->axis);
+                     "the data puts the axis at %.2f +- %.2f, not at the given %g; leave out --axis, or " ADVICE,
+                     found->axis, found->uncertainty, recipe->axis);
+    warn_of_near_edge(session, recipe, &inquiry.binned, contradicted ? found->axis : recipe->axis);
     return TRUE;
 }

@@ -16,6 +16,12 @@ SortedView *views_sorted(const Views *views)
     for (gint64 i = 0; i < count; i++)
         sorted[i] = (SortedView){views->angles[i], (double)i};
     qsort(sorted, count, sizeof *sorted, by_angle);
+    /* Golden angles may run on for many turns, and only fill the circle when they are folded into one. */
+    if (sorted[count - 1].angle - sorted[0].angle > 722) {
+        for (gint64 i = 0; i < count; i++)
+            sorted[i].angle -= 360 * floor(sorted[i].angle / 360);
+        qsort(sorted, count, sizeof *sorted, by_angle);
+    }
     for (gint64 i = 1; i < count; i++)
         if (sorted[i].angle - sorted[i - 1].angle > MAX(90, sorted[0].angle + 360 - sorted[count - 1].angle))
             wrapped = i;

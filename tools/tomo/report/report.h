@@ -28,3 +28,5 @@ GString *report_page(const Outcome *outcome, JsonObject *report);
 
 /* trials.c: the middle slice about each axis of FROM:TO:STEP, to compare by eye. */
 gboolean try_axes(Session *session, const Recipe *recipe, const double axes[3], GError **error);
+/* The same in the output's folder axis-trials, if the axis that was found is in doubt. */
+gboolean try_doubted_axes(Session *session, const Recipe *recipe, const AxisFinding *found, GError **error);

@@ -1,7 +1,7 @@
-/* --try-axis: one slice about several axes, to compare by eye. */
+/* One slice about several axes, to compare by eye: for --try-axis, and for an axis in doubt. */
 #include "report.h"
 
-enum { DOT = 3, LABEL = 8 * DOT, GAP = 4 };
+enum { DOT = 3, LABEL = 8 * DOT, GAP = 4, SIDE_TRIALS = 4 };
 
 typedef struct {
     double from, step;
@@ -117,4 +117,21 @@ gboolean try_axes(Session *session, const Recipe *recipe, const double axes[3], 
     if (!preview || (one.beam.is_parallel && !fetch_sinogram(session, &one, preview, error)))
         return FALSE;
     return (one.output.sink ? trials_to_filter : trials_to_files)(session, &one, &trials, preview, error);
+}
+
+gboolean try_doubted_axes(Session *session, const Recipe *recipe, const AxisFinding *found, GError **error)
+{
+    if (!found->is_doubted)
+        return TRUE;
+    /* Three standard errors to each side, in quarters of a column. */
+    const double step = ceil(4 * 3 * found->uncertainty / SIDE_TRIALS) / 4, first = (double)recipe->first_column;
+    const double below = floor((recipe->axis - first - 1) / step),
+                 above = floor((first + (double)recipe->columns - 2 - recipe->axis) / step);
+    const double axes[3] = {recipe->axis - step * CLAMP(below, 0, SIDE_TRIALS),
+                            recipe->axis + step * CLAMP(above, 0, SIDE_TRIALS), step};
+    g_autofree char *folder = output_path(&recipe->output, "axis-trials");
+    Recipe beside = *recipe;
+
+    beside.output.folder = folder;
+    return try_axes(session, &beside, axes, error);
 }

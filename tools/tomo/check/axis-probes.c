@@ -1,0 +1,167 @@
+/* The small runs that estimate the axis. */
+#include "axis-parts.h"
+
+/* The first two are as many as find-axis can use. */
+enum { SEAM_VIEWS = 16, PAIRS = 12, BANDS = 12, SPREAD = 6 };
+
+/* The number of views up to that angle. */
+static gint64 views_until(const SortedView *views, gint64 count, double angle)
+{
+    gint64 found = 0;
+    while (found < count && views[found].angle <= angle + 1e-3)
+        found++;
+    return found;
+}
+
+static void mark(gboolean *wanted, const SortedView *views, gint64 count, gint64 first, gint64 end)
+{
+    for (gint64 i = MAX(first, 0); i < MIN(end, count); i++)
+        wanted[(gint64)views[i].index] = TRUE;
+}
+
+/* The views at both ends of the first half turn, and pairs of opposite ones. For a half turn, those
+ * that would be opposite if it were a full one. */
+static GArray *choose_views(const Recipe *recipe)
+{
+    const gint64 count = recipe->views.count;
+    const double range = views_range(&recipe->views), apart = range < 198 ? 90 : 180;
+    const int pairs = range < 198 ? SPREAD : PAIRS;
+    g_autofree SortedView *views = views_sorted(&recipe->views);
+    g_autofree gboolean *wanted = g_new0(gboolean, count);
+    GArray *indices = g_array_new(FALSE, FALSE, sizeof(double));
+
+    const gint64 half = views_until(views, count, views[0].angle + 180);
+    mark(wanted, views, count, 0, SEAM_VIEWS);
+    mark(wanted, views, count, half - SEAM_VIEWS, half + 1);
+    for (int pair = 0; pair < pairs && range > apart; pair++) {
+        const gint64 view = views_until(views, count, views[0].angle + (range - apart) * pair / pairs) - 1;
+        const gint64 opposite = views_until(views, count, views[view].angle + apart);
+        mark(wanted, views, count, view, view + 1);
+        mark(wanted, views, count, opposite - 1, opposite + 1);
+    }
+    for (gint64 i = 0; i < count; i++)
+        if (wanted[i])
+            g_array_append_vals(indices, &(double){(double)i}, 1);
+    return indices;
+}
+
+/* Adds find-axis for these views. Alone they would not show whether the angles are to be folded. */
+static void add_search(Chain *chain, const Recipe *recipe, const GArray *indices)
+{
+    g_autofree SortedView *views = views_sorted(&recipe->views);
+    g_autofree double *folded = g_new(double, recipe->views.count), *angles = g_new(double, indices->len);
+
+    for (gint64 i = 0; i < recipe->views.count; i++)
+        folded[(gint64)views[i].index] = views[i].angle;
+    for (guint i = 0; i < indices->len; i++)
+        angles[i] = folded[(gint64)g_array_index(indices, double, i)];
+    chain_add(chain, "find-axis", "find-axis");
+    chain_set_list(chain, "angles", angles, indices->len);
+}
+
+void add_some_frames(Chain *chain, const Recipe *recipe, const GArray *indices)
+{
+    Recipe some = recipe_plain(recipe);
+
+    some.only_frames = indices;
+    add_attenuation(chain, &some);
+}
+
+/* These end in find-axis, and return the detector rows from one of its sinograms to the next. */
+static gint64 search_sinograms(Chain *chain, const Recipe *recipe)
+{
+    const gint64 rows = recipe->scan->rows, step = (rows + BANDS - 1) / BANDS;
+    g_autoptr(GArray) indices = g_array_new(FALSE, FALSE, sizeof(double));
+
+    for (gint64 row = (rows - 1) % step / 2; row < rows; row += step)
+        g_array_append_vals(indices, &(double){(double)row}, 1);
+    add_some_frames(chain, recipe, indices);
+    chain_add(chain, "find-axis", "find-axis");
+    set_angles(chain, &recipe->views);
+    return step;
+}
+
+/* A few whole projections cost less to read than a few rows of all, and their rows average out the noise. */
+static gint64 search_projections(Chain *chain, const Recipe *recipe)
+{
+    const gint64 rows = recipe->scan->rows, size = MAX(rows / CLAMP(rows / 4, 3, BANDS), 1);
+    g_autoptr(GArray) indices = choose_views(recipe);
+
+    add_some_frames(chain, recipe, indices);
+    chain_add(chain, "average-rows", NULL);
+    chain_set_number(chain, "size", (double)size);
+    chain_add(chain, "transpose-projections", NULL);
+    add_search(chain, recipe, indices);
+    return size;
+}
+
+static gboolean collect(Session *session, const Recipe *recipe, Chain *chain, double spacing, AxisFinding *found,
+                        GError **error)
+{
+    const double shift = (double)recipe->first_column;
+
+    found->bin = 1;
+    found->points = 2 * recipe->columns - 1;
+    found->curve = g_new0(float, found->points);
+    chain_add_memory_out(chain, found->curve, found->points);
+    g_autoptr(BfRun) run = session_probe(session, chain_finish(chain, error), 0, error);
+    if (!run)
+        return FALSE;
+    found->axis = result_of(run, "find-axis", "axis") + shift;
+    found->mirror = result_of(run, "find-axis", "mirror") + shift;
+    found->wedge = result_of(run, "find-axis", "wedge") + shift;
+    found->rival = result_of(run, "find-axis", "rival") + shift;
+    found->uncertainty = result_of(run, "find-axis", "uncertainty");
+    found->mirror_uncertainty = result_of(run, "find-axis", "mirror-uncertainty");
+    found->wedge_uncertainty = result_of(run, "find-axis", "wedge-uncertainty");
+    found->tilt = atan(result_of(run, "find-axis", "slope") / spacing) * 180 / G_PI;
+    found->tilt_uncertainty = result_of(run, "find-axis", "slope-uncertainty") / spacing * 180 / G_PI;
+    found->full_turn_axis = result_of(run, "find-axis", "full-turn-axis") + shift;
+    return TRUE;
+}
+
+gboolean probe_frames(Session *session, const Recipe *recipe, AxisFinding *found, GError **error)
+{
+    Chain chain = chain_begin(session);
+    const gint64 spacing = scan_main_role(recipe->scan) == SINOGRAMS ? search_sinograms(&chain, recipe)
+                                                                     : search_projections(&chain, recipe);
+
+    return collect(session, recipe, &chain, (double)spacing, found, error);
+}
+
+gboolean probe_bands(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, GError **error)
+{
+    g_autoptr(GArray) indices = choose_views(recipe);
+    const gint64 views = indices->len, columns = bands->columns, last = bands->count - 1;
+    g_autofree float *values = g_new(float, bands->count *views *columns);
+    Chain chain = chain_begin(session);
+
+    for (gint64 i = 0; i < bands->count * views; i++)
+        memcpy(values + i * columns,
+               bands->values + (i / views * bands->views + (gint64)g_array_index(indices, double, i % views)) * columns,
+               sizeof(float) * columns);
+    chain_add_memory_in(&chain, values, columns, views, bands->count);
+    add_search(&chain, recipe, indices);
+    return collect(session, recipe, &chain, last ? (bands->rows[last] - bands->rows[0]) / (double)last : 1, found, error);
+}
+
+gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, double guess,
+                      SliceFinding *found, GError **error)
+{
+    const Bands *bands = &binned->bands;
+    const double bin = (double)binned->bin, shift = (double)recipe->first_column + (bin - 1) / 2;
+    Chain chain = chain_begin(session);
+
+    chain_add_memory_in(&chain, bands->values, bands->columns, bands->views, bands->count);
+    chain_add(&chain, "axis-from-slices", "slices");
+    chain_set_list(&chain, "angles", recipe->views.angles, bands->views);
+    chain_set_number(&chain, "guess", guess >= shift ? (guess - shift) / bin : -1);
+    chain_add(&chain, "null", NULL);
+    g_autoptr(BfRun) run = session_probe(session, chain_finish(&chain, error), 0, error);
+    if (!run)
+        return FALSE;
+    *found = (SliceFinding){.axis = result_of(run, "slices", "axis") * bin + shift,
+                            .uncertainty = result_of(run, "slices", "uncertainty") * bin,
+                            .rival = result_of(run, "slices", "rival") * bin + shift};
+    return TRUE;
+}
