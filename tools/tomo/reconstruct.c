@@ -68,18 +68,12 @@ static gboolean decide(Work *work, GError **error)
 {
     Recipe *recipe = &work->recipe;
     Findings *findings = &work->findings;
-    const double last = (double)work->scan.columns - 1;
     double axis = work->options.axis;
 
     if ((isnan(axis) ? !find_axis(work->session, recipe, &findings->bands, &findings->axis, &axis, error)
-                     : recipe->beam.is_parallel &&
-                           !review_axis(work->session, recipe, &findings->bands, &findings->axis, error)) ||
+                     : !review_axis(work->session, recipe, &findings->bands, &findings->axis, error)) ||
         !recipe_set_axis(recipe, axis, error))
         return FALSE;
-    if (views_range(&recipe->views) > 340 && fabs(axis - last / 2) > last / 4 && !recipe->half_acquisition)
-        session_warn(work->session, "half-acquisition",
-                     "this is a full turn with the axis near an edge; if the sample reaches beyond that edge, its "
-                     "values are wrong without --half-acquisition");
     return check_agreement(work->session, &work->options, recipe, findings, error) &&
            recipe_choose_range(work->session, recipe, error);
 }
@@ -123,7 +117,8 @@ static gboolean finish(Work *work, Outcome *outcome, GError **error)
         return TRUE;
     /* The previews change no slice, and their addresses mean nothing to another process. */
     g_autoptr(BfGraph) plain = outcome->graph = build(work, NULL, FALSE, error);
-    return plain && report_write(outcome, error);
+    return plain && try_doubted_axes(work->session, &work->recipe, &work->findings.axis, error) &&
+           report_write(outcome, error);
 }
 
 gboolean bf_tomo_reconstruct(BfTomo *tomo, GError **error)

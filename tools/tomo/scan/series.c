@@ -4,7 +4,7 @@
 
 #include <fnmatch.h>
 
-static const char *const IMAGES[] = {".tif", ".tiff", ".edf", NULL};
+static const char *const IMAGES[] = {".tif", ".tiff", ".edf", ".fits", ".fit", ".fts", NULL};
 
 static int by_bytes(const void *a, const void *b)
 {
