@@ -1,5 +1,6 @@
 /* destripe-mean and destripe-wavelet: a sinogram loses the detail of its slowest cosines along the views. */
 #include "beamflow.cl"
+#include "tomo/destripe-change.cl"
 #include "tomo/median.cl"
 
 #define MIRRORED(name, x) BF_AT(name, bf_address(x, name##_view.width, BF_ADDRESS_MIRROR), y)

@@ -84,20 +84,35 @@ float replacement(const Scene *scene, int x, int y, float value, float threshold
     return stands_out && !reaches_ring(scene, x, y, median, excess) ? median : NAN;
 }
 
-kernel void remove_zingers(BF_IN(in), BF_IN(dark), BF_IN(flat), int has_flat, BF_OUT(out), global uint *replaced,
-                           BfProperties p)
+#include "tomo/remove-zingers-large.cl"
+
+/* `before` and `after` are the frames on either side of the batch. `frames` is 0 if the stream's length is unknown. */
+kernel void remove_zingers(BF_IN(in), BF_IN(dark), BF_IN(flat), int has_flat, BF_IN(before), int has_before,
+                           BF_IN(after), int has_after, int frames, BF_OUT(out), global uint *replaced, BfProperties p)
 {
     BF_EACH_PIXEL(out);
-    float raw = BF_AT(in, x, y);
+    float raw = BF_AT(in, x, y), better = NAN;
     const Scene scene = {BF_PLANE(in), BF_PLANE(dark), BF_PLANE(flat), has_flat, p.attenuation, raw};
     const float value = brightness(&scene, x, y);
+    const bool is_first = frame == 0, is_last = frame == in_view.count - 1;
+    const BfPlane earlier = is_first ? PLANE_OF(before, 0) : PLANE_OF(in, frame - 1);
+    const BfPlane later = is_last ? PLANE_OF(after, 0) : PLANE_OF(in, frame + 1);
+    const bool has_earlier = !is_first || has_before, has_later = !is_last || has_after;
 
-    if (isfinite(value) && is_suspect(&scene, x, y, value, p.threshold)) {
-        const float better = replacement(&scene, x, y, value, p.threshold);
-        if (!isnan(better)) {
-            raw = as_raw(&scene, x, y, better);
-            bf_count(replaced, 1);
+    if (isfinite(value) && (p.views == ROWS ? in_view.height > 1 : p.views == FRAMES && (has_earlier || has_later))) {
+        /* At an end of the scan, the one neighbour stands for both. */
+        Views views = {{scene, scene, scene}, p.views == ROWS, p.views == ROWS ? in_view.height : frames, p.threshold};
+        if (!views.are_rows) {
+            views.scenes[EARLIER].raw = has_earlier ? earlier : later;
+            views.scenes[LATER].raw = has_later ? later : earlier;
         }
+        better = large_replacement(&views, x, y);
+    }
+    if (isnan(better) && isfinite(value) && is_suspect(&scene, x, y, value, p.threshold))
+        better = replacement(&scene, x, y, value, p.threshold);
+    if (!isnan(better)) {
+        raw = as_raw(&scene, x, y, better);
+        bf_count(replaced, 1);
     }
     BF_AT(out, x, y) = raw;
 }

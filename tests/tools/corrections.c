@@ -62,7 +62,7 @@ TEST("/corrections/sinograms-of-counts-get-an-air-level")
 
 TEST("/corrections/wrong-calls")
 {
-    const char *calls[][2] = {{"--rings all", "one of vo|wavelet|mean"},
+    const char *calls[][2] = {{"--rings all", "one of auto|vo|wavelet|mean"},
                               {"--bin 13", "from 1 to 12"},
                               {"--air 5:200", "A < B <= 127"},
                               {"--delta-beta 100 --energy 20", "give --distance --pixel-size"},

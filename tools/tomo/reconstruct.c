@@ -1,4 +1,5 @@
 /* A reconstruction from start to end: options, scan, findings, recipe, graph and report. */
+#include "recipe/rings.h"
 #include "report/report.h"
 #include "tomo.h"
 
@@ -122,5 +123,6 @@ gboolean bf_tomo_reconstruct(BfTomo *tomo, GError **error)
     if (!bf_run_is_complete(run))
         return TRUE;
     warn_of_counts(session, run);
+    warn_of_rings(session, &work.recipe, run);
     return !to_files || finish(&work, &outcome, error);
 }

@@ -7,7 +7,7 @@ static const BfProperty properties[] = {
 
 static gsize memory(BfTask *task, const BfRegion *region G_GNUC_UNUSED, gint64 batch)
 {
-    return profiles_bytes(task, 3, batch);
+    return profiles_bytes(task, 3 + CHANGE_ROWS, batch);
 }
 
 /* The mean is the first of the cosines that destripe-wavelet works on. */
@@ -25,8 +25,9 @@ static void process(BfTask *task)
               BF_AS_FRAMES(smooth), BF_AS_INT(1));
     BF_LAUNCH(task, bf_kernel(task, NULL, "subtract_details"), bf_grid_of(in), BF_AS_FRAMES(in), BF_AS_FRAMES(mean),
               BF_AS_FRAMES(smooth), BF_AS_FRAMES(bf_out(task)));
+    report_change(task);
 }
 
 BF_FILTER(destripe_mean, .name = "destripe-mean", .summary = "Subtract the fine detail of a sinogram's mean row",
-          .kind = BF_FRAME, .properties = properties, .kernel_file = "tomo/destripe.cl", .describe = require_sinograms,
+          .kind = BF_FRAME, .properties = properties, .results = change_results, .kernel_file = "tomo/destripe.cl", .describe = require_real_planes,
           .memory = memory, .process = process);

@@ -1,6 +1,6 @@
 /* After Vo, Atwood and Drakopoulos: defective columns are interpolated, and then large and small
  * stripes are found in the sorted columns. Those are first averaged into a few bands of ranks, which
- * leaves time for smoothers that keep slopes and edges. docs/corrections.md has the steps. */
+ * leaves time for smoothers that keep slopes and edges. docs/rings.md has the steps. */
 #include "common/spectra.h"
 #include "destripe.h"
 
@@ -42,14 +42,7 @@ static void start(BfTask *task)
 
 static gsize memory(BfTask *task, const BfRegion *region G_GNUC_UNUSED, gint64 batch)
 {
-    return profiles_bytes(task, (4 + SCALES) * ROWS + 3, batch);
-}
-
-/* A work-group for each of `lists` lists in each sinogram. On a CPU, barriers cost more than they gain. */
-static BfGrid sorting_grid(BfTask *task, gint64 lists)
-{
-    const gint64 group = bf_device(task)->is_cpu ? 1 : MIN(bf_device(task)->max_group, 256);
-    return (BfGrid){{lists * bf_in(task, 0)->count * group, 1, 1}, {group, 1, 1}};
+    return profiles_bytes(task, (4 + SCALES) * ROWS + DEFECT_ROWS + CHANGE_ROWS, batch);
 }
 
 static gsize sorting_bytes(gint64 length)
@@ -62,20 +55,9 @@ static BfGrid grid_of_rows(const BfFrames *frames, gint64 rows)
     return bf_grid(frames->width, rows, frames->count);
 }
 
-static BfFrames *find_defects(BfTask *task)
-{
-    BfFrames *statistics = new_profiles(task, 2), *defects = new_profiles(task, 1);
-
-    BF_LAUNCH(task, bf_kernel(task, NULL, "measure_columns"), bf_grid_of(defects), BF_AS_FRAMES(bf_in(task, 0)),
-              BF_AS_FRAMES(statistics));
-    BF_LAUNCH(task, bf_kernel(task, NULL, "find_defects"), bf_grid_of(defects), BF_AS_FRAMES(statistics),
-              BF_AS_FRAMES(defects), BF_AS_PROPERTIES);
-    return defects;
-}
-
 static void measure_noise(BfTask *task, const Destriping *d)
 {
-    BF_LAUNCH(task, bf_kernel(task, NULL, "measure_noise"), sorting_grid(task, ROWS), BF_AS_FRAMES(d->profile),
+    BF_LAUNCH(task, bf_kernel(task, NULL, "measure_noise"), group_for_each(task, ROWS * d->profile->count), BF_AS_FRAMES(d->profile),
               BF_AS_FRAMES(d->noise), BF_AS_LOCAL(sorting_bytes(d->profile->width)));
 }
 
@@ -114,13 +96,14 @@ static void remove_faint(BfTask *task, const Destriping *d, gboolean by_band)
 
 static void process(BfTask *task)
 {
-    BfFrames *in = bf_in(task, 0), *defects = find_defects(task), *sorted = new_profiles(task, ROWS);
+    BfFrames *in = bf_in(task, 0), *sorted = new_profiles(task, ROWS);
+    BfFrames *defects = find_defects(task, bf_float(task, "snr"), bf_int(task, "size") / 2).marks;
     const Destriping d = {new_profiles(task, ROWS), bf_new_shaped(task, in->count, 1, ROWS, 1),
                           new_profiles(task, ROWS), new_profiles(task, (gint64)SCALES * ROWS),
                           *(BfFrames **)bf_state(task)};
     const gint64 largest = bf_int(task, "size") / 2, middling = MIN(largest, 12);
 
-    BF_LAUNCH(task, bf_kernel(task, NULL, "sort_columns"), sorting_grid(task, in->width), BF_AS_FRAMES(in),
+    BF_LAUNCH(task, bf_kernel(task, NULL, "sort_columns"), group_for_each(task, in->width * in->count), BF_AS_FRAMES(in),
               BF_AS_FRAMES(defects), BF_AS_FRAMES(sorted), BF_AS_LOCAL(sorting_bytes(in->height)));
     bf_copy(task, d.profile, 0, sorted);
     measure_noise(task, &d);
@@ -135,9 +118,10 @@ static void process(BfTask *task)
     remove_faint(task, &d, TRUE);
     BF_LAUNCH(task, bf_kernel(task, NULL, "equalize"), bf_grid_of(in), BF_AS_FRAMES(in), BF_AS_FRAMES(defects),
               BF_AS_FRAMES(sorted), BF_AS_FRAMES(d.profile), BF_AS_FRAMES(bf_out(task)));
+    report_change(task);
 }
 
 BF_FILTER(destripe_vo, .name = "destripe-vo",
           .summary = "Remove dead, large and small stripes from sinograms of attenuation, by sorting", .kind = BF_FRAME,
-          .properties = properties, .kernel_file = "tomo/destripe-vo.cl", .state_size = sizeof(BfFrames *),
-          .describe = require_sinograms, .memory = memory, .start = start, .process = process);
+          .properties = properties, .results = change_results, .kernel_file = "tomo/destripe-vo.cl", .state_size = sizeof(BfFrames *),
+          .describe = require_real_planes, .memory = memory, .start = start, .process = process);

@@ -18,7 +18,7 @@ static gint64 cosines_of(BfTask *task)
 
 static gsize memory(BfTask *task, const BfRegion *region G_GNUC_UNUSED, gint64 batch)
 {
-    return profiles_bytes(task, 3 * cosines_of(task), batch);
+    return profiles_bytes(task, 3 * cosines_of(task) + CHANGE_ROWS, batch);
 }
 
 static void process(BfTask *task)
@@ -35,8 +35,9 @@ static void process(BfTask *task)
     }
     BF_LAUNCH(task, bf_kernel(task, NULL, "subtract_details"), bf_grid_of(in), BF_AS_FRAMES(in), BF_AS_FRAMES(cosines),
               BF_AS_FRAMES(coarse), BF_AS_FRAMES(bf_out(task)));
+    report_change(task);
 }
 
 BF_FILTER(destripe_wavelet, .name = "destripe-wavelet",
-          .summary = "Damp a sinogram's stripes by Münch's wavelet filter", .kind = BF_FRAME, .properties = properties,
-          .kernel_file = "tomo/destripe.cl", .describe = require_sinograms, .memory = memory, .process = process);
+          .summary = "Damp a sinogram's stripes by Münch's wavelet filter", .kind = BF_FRAME, .properties = properties, .results = change_results,
+          .kernel_file = "tomo/destripe.cl", .describe = require_real_planes, .memory = memory, .process = process);

@@ -1,5 +1,6 @@
 /* report.json. It is written last, so a folder that has one is complete. */
 #include "report.h"
+#include "recipe/rings.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -138,6 +139,7 @@ static void add_measurements(JsonObject *report, const Outcome *outcome)
     add_count(counts, "repaired", result_of(outcome->run, "repair", "repaired"));
     add_count(counts, "zingers", result_of(outcome->run, "zingers", "replaced"));
     add_number(report, "flat_drift", result_of(outcome->run, "check-flats", "drift"));
+    add_number(report, "ring_change", ring_change(outcome->run));
 
     JsonObject *timings = add_object(report, "timings");
     add_number(timings, "scan", outcome->finding_seconds);

@@ -17,8 +17,11 @@ static double trial_axis(const Trials *trials, gint64 index)
 static gboolean fetch_sinogram(Session *session, const Recipe *recipe, const Preview *preview, GError **error)
 {
     Chain chain = chain_begin(session);
+    Recipe with_rings = *recipe;
 
-    add_sinograms(&chain, recipe);
+    /* Their removal may depend on the axis, so each trial has its own. */
+    with_rings.corrections.rings = NULL;
+    add_sinograms(&chain, &with_rings);
     chain_add(&chain, "select", NULL);
     chain_set_number(&chain, "first", (double)preview->taps.row);
     chain_set_number(&chain, "number", 1);
@@ -35,6 +38,7 @@ static gboolean make_trial(Session *session, const Recipe *recipe, const Preview
 
     if (recipe->beam.is_parallel) {
         chain_add_memory_in(&chain, preview->sinogram.values, preview->sinogram.width, preview->sinogram.height, 1);
+        add_ring_removal(&chain, recipe);
         add_backprojection(&chain, recipe);
     } else {
         add_slices(&chain, recipe, NULL);
