@@ -55,7 +55,8 @@ static Dip dip_find(Strip *strips, int count, Measure measure, double share)
     for (int i = 0; i < count; i++)
         strips[i].worth += clarity * bend_at(strips[i].measures[measure][ALL_VIEWS], at) / bend_at(sum, at);
     const double error = hypot(scatter_of(strips, count, measure, sum, at, offset) / 2, hypot(0.06, 1 / clarity));
-    return (Dip){{(strips->first + (at + offset) / 2 + 0.5) * bin - 0.5, error * bin}, clarity,
+    return (Dip){{(strips->first + (at + offset) / 2 + 0.5) * bin - 0.5, error * bin},
+                 clarity,
                  clarity * pow(strips->radius * bin, 2)};
 }
 

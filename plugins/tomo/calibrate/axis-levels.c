@@ -69,8 +69,14 @@ void level_make(Level *level, const Band *band, int bin)
     g_autofree float *on = ramp_taps(reach, 0), *between = ramp_taps(reach, 0.5);
     g_autofree float *row = g_new0(float, width + 2 * pad), *filtered = g_new(float, made);
 
-    *level = (Level){bin,    width,  count, g_new(float, count), g_new(float, count),
-                     stride, margin, g_new0(float, (gsize)count *stride)};
+    *level = (Level){bin,
+                     width,
+                     count,
+                     g_new(float, count),
+                     g_new(float, count),
+                     stride,
+                     margin,
+                     g_new0(float, (gsize)count *stride)};
     for (int i = 0; i < count; i++) {
         const double angle = merge_views(band, views, (int)((gint64)views * i / count),
                                          (int)((gint64)views * (i + 1) / count), bin, row + pad);

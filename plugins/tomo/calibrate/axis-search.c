@@ -21,7 +21,8 @@ static void add_strips(GArray *strips, const Slices *slices, int fineness, doubl
 
     for (int half = 0; half < slices->halves; half++)
         for (int x = -side * STRIP; x < side * STRIP; x += STRIP) {
-            const Strip strip = {.level = levels + half, .x = x, .first = centre - (TRIALS - 1) / 4.0, .radius = radius};
+            const Strip strip = {
+                .level = levels + half, .x = x, .first = centre - (TRIALS - 1) / 4.0, .radius = radius};
             g_array_append_val(strips, strip);
         }
 }
@@ -138,7 +139,8 @@ static void drop_negative(BfTask *task, const Slices *slices, Dip *dips, int cou
     double negative[STARTS + 1], least = INFINITY;
 
     for (int i = 0; i < count; i++) {
-        negative[i] = count > 1 && dips[i].weight > 0 ? negative_values(task, slices, dips[i].estimate.column) : INFINITY;
+        negative[i] =
+            count > 1 && dips[i].weight > 0 ? negative_values(task, slices, dips[i].estimate.column) : INFINITY;
         least = MIN(least, dips[i].clarity > 10 ? negative[i] : INFINITY);
     }
     for (int i = 0; i < count; i++)

@@ -71,9 +71,9 @@ void strip_measure(Strip *strip)
     for (int y = -reach; y <= reach; y++) {
         /* A wrong axis also moves the whole slice along y. The window moves with it, so that no edge leaves. */
         for (int trial = 0; trial < TRIALS; trial++)
-            weights[trial] = (float)CLAMP((half - fabs(y + 0.5 + (trial - (TRIALS - 1) / 2.0) * 2 / G_PI)) / fade, 0, 1);
+            weights[trial] =
+                (float)CLAMP((half - fabs(y + 0.5 + (trial - (TRIALS - 1) / 2.0) * 2 / G_PI)) / fade, 0, 1);
         for (int views = 0; views < CHOICES; views++)
-            measure_row(pixels + (gsize)(y + reach) * (STRIP + 1), of_even[views], weights,
-                        strip, views);
+            measure_row(pixels + (gsize)(y + reach) * (STRIP + 1), of_even[views], weights, strip, views);
     }
 }

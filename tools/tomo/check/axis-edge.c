@@ -38,8 +38,9 @@ static gboolean passes_near_edge(const double *means, gint64 columns, double axi
     double near = extremes_at(means, columns, left ? 0 : last, length).most;
     /* What leaves at the near edge is seen on the other side half a turn later. A slit's shadow is not. */
     if (full_turn)
-        near = MIN(near, extremes_at(means, columns, lround(left ? axis + room : axis - room) - !left * (length - 1),
-                                     length).most);
+        near = MIN(
+            near,
+            extremes_at(means, columns, lround(left ? axis + room : axis - room) - !left * (length - 1), length).most);
     /* Flats may be brighter than the beam, so air need not be 0. */
     const gboolean far_is_air = far.most - least < 0.1 * (most - least) && least < 0.5 * most;
     const double air = far_is_air ? MAX(far.most, 0) : 0;

@@ -38,8 +38,8 @@ typedef struct {
 } SliceFinding;
 
 /* What axis-from-slices says. The guess may be NAN. */
-gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, double guess,
-                      SliceFinding *found, GError **error);
+gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, double guess, SliceFinding *found,
+                      GError **error);
 
 /* ---- axis-turn.c ---- */
 

@@ -142,11 +142,12 @@ gboolean probe_bands(Session *session, const Recipe *recipe, const Bands *bands,
                sizeof(float) * columns);
     chain_add_memory_in(&chain, values, columns, views, bands->count);
     add_search(&chain, recipe, indices);
-    return collect(session, recipe, &chain, last ? (bands->rows[last] - bands->rows[0]) / (double)last : 1, found, error);
+    return collect(session, recipe, &chain, last ? (bands->rows[last] - bands->rows[0]) / (double)last : 1, found,
+                   error);
 }
 
-gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, double guess,
-                      SliceFinding *found, GError **error)
+gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, double guess, SliceFinding *found,
+                      GError **error)
 {
     const Bands *bands = &binned->bands;
     const double bin = (double)binned->bin, shift = (double)recipe->first_column + (bin - 1) / 2;

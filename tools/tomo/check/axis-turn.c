@@ -96,7 +96,8 @@ FullTurn fit_full_turn(const Recipe *recipe, const Binned *binned)
         }
     }
     for (gint64 twice = first + 1; twice < end - 1; twice++) {
-        const double before = mirrored[twice - 1].signal, at = mirrored[twice].signal, after = mirrored[twice + 1].signal;
+        const double before = mirrored[twice - 1].signal, at = mirrored[twice].signal,
+                     after = mirrored[twice + 1].signal;
         if (at >= before || at >= after || plain[twice].signal < 0.05 * plain[columns - 1].signal ||
             plain[twice].signal <= 0)
             continue;

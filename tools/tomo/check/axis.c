@@ -92,10 +92,11 @@ static gboolean ask_slices(Inquiry *inquiry, double given, GError **error)
     *slices = (SliceFinding){NAN, NAN, NAN};
     if (!inquiry->recipe->beam.is_parallel)
         return TRUE;
-    if (!probe_slices(inquiry->session, inquiry->recipe, &inquiry->binned, given_or(found->axis, given_or(given, curve_top(inquiry))), slices,
-                      error))
+    if (!probe_slices(inquiry->session, inquiry->recipe, &inquiry->binned,
+                      given_or(found->axis, given_or(given, curve_top(inquiry))), slices, error))
         return FALSE;
-    const gboolean settled = !inquiry->refusal && found->uncertainty < 0.25 && (isnan(slices->axis) || slices_agree(inquiry));
+    const gboolean settled =
+        !inquiry->refusal && found->uncertainty < 0.25 && (isnan(slices->axis) || slices_agree(inquiry));
     if (inquiry->binned.bin == 1 || settled || fabs(slices->axis - given) < 2 * slices->uncertainty)
         return TRUE;
     g_auto(Binned) whole = bin_bands(inquiry->bands, 1);
@@ -110,12 +111,17 @@ static void weigh_slices(Inquiry *inquiry)
     const double apart = fabs(slices->axis - found->axis), lean = lean_of(inquiry->recipe, found);
 
     found->slices = slices->axis;
-    if (getenv("AXD")) fprintf(stderr, "   views %.2f %.2f (m %.2f w %.2f r %.1f)%s slices %.2f %.2f r %.1f top %.1f\n", found->axis, found->uncertainty, found->mirror, found->wedge, found->rival, inquiry->refusal ? " refused" : "", slices->axis, slices->uncertainty, slices->rival, curve_top(inquiry));
+    if (getenv("AXD"))
+        fprintf(stderr, "   views %.2f %.2f (m %.2f w %.2f r %.1f)%s slices %.2f %.2f r %.1f top %.1f\n", found->axis,
+                found->uncertainty, found->mirror, found->wedge, found->rival, inquiry->refusal ? " refused" : "",
+                slices->axis, slices->uncertainty, slices->rival, curve_top(inquiry));
     if (isnan(slices->axis))
         return;
     /* Noise has faint dips too. One counts if opposite views match best there, or if it is clear and alone. */
-    const gboolean seconded = fabs(slices->axis - given_or(found->axis, curve_top(inquiry))) <= 1 + lean + 3 * slices->uncertainty;
-    const gboolean clear = isnan(slices->rival) && slices->uncertainty < MAX((double)inquiry->recipe->columns / 170, 0.4);
+    const gboolean seconded =
+        fabs(slices->axis - given_or(found->axis, curve_top(inquiry))) <= 1 + lean + 3 * slices->uncertainty;
+    const gboolean clear =
+        isnan(slices->rival) && slices->uncertainty < MAX((double)inquiry->recipe->columns / 170, 0.4);
     if (!clear && (!seconded || (!isnan(slices->rival) && !isnan(found->rival))))
         return;
     if (inquiry->refusal) {
@@ -154,7 +160,8 @@ static void weigh_full_turn(Inquiry *inquiry)
     const gboolean seconded = fabs(found->full_turn_axis - turn.axis) < 2 + (double)inquiry->recipe->columns / 100;
     const gboolean unclear = inquiry->refusal || found->uncertainty > DOUBTFUL;
 
-    if (getenv("AXF")) fprintf(stderr, "   full %.3f %d %d\n", turn.misfit, seconded, unclear);
+    if (getenv("AXF"))
+        fprintf(stderr, "   full %.3f %d %d\n", turn.misfit, seconded, unclear);
     if (turn.misfit > (seconded && unclear ? 0.3 : 0.025))
         found->full_turn_axis = NAN;
     else if (!seconded)
@@ -181,8 +188,9 @@ static gboolean inquire(Inquiry *inquiry, double given, GError **error)
 
 static Inquiry inquiry_begin(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found)
 {
-    return (Inquiry){session, recipe, bands, bin_bands(bands, (bands->columns - 1) / QUICK_COLUMNS + 1), found,
-                     .horizontal_row = NAN};
+    return (Inquiry){session, recipe,
+                     bands,   bin_bands(bands, (bands->columns - 1) / QUICK_COLUMNS + 1),
+                     found,   .horizontal_row = NAN};
 }
 
 static void warn_of_full_turn(const Inquiry *inquiry)

@@ -1,5 +1,6 @@
 /* The check: what is no measurement is left out and named. What would change a valid one is advised, and
  * applied under --auto. */
+#include "blemishes.h"
 #include "findings.h"
 
 static void clear_advice(void *advice)
@@ -131,9 +132,33 @@ gboolean check_frames(Session *session, const Options *options, Recipe *recipe, 
     return TRUE;
 }
 
-gboolean check_agreement(Session *session, const Options *options G_GNUC_UNUSED, Recipe *recipe, Findings *findings,
-                         GError **error G_GNUC_UNUSED)
+static gboolean check_blemishes(Session *session, const Options *options, Recipe *recipe, Findings *findings,
+                                GError **error)
+{
+    Corrections *corrections = &recipe->corrections;
+    Blemishes found;
+
+    if (!find_blemishes(session, recipe, &findings->bands, &found, error))
+        return FALSE;
+    if (found.zingers_needed && !corrections->zingers && !corrections->is_attenuation) {
+        const Advice advice = {
+            .code = "zingers",
+            .option = g_strdup("--zingers"),
+            .reason = g_strdup_printf("the check's rows have %ld bright spots in single views", found.zingers)};
+        corrections->zingers = advise(session, options, findings, advice, FALSE);
+    }
+    if (found.rings_needed && !corrections->rings) {
+        const Advice advice = {.code = "rings",
+                               .option = g_strdup("--rings auto"),
+                               .reason = g_strdup_printf("some columns are off by %.1f %% in every view",
+                                                         100 * MAX(found.stripe_height, found.faint_height))};
+        corrections->rings = advise(session, options, findings, advice, FALSE) ? "auto" : NULL;
+    }
+    return TRUE;
+}
+
+gboolean check_agreement(Session *session, const Options *options, Recipe *recipe, Findings *findings, GError **error)
 {
     check_residual(session, recipe, findings);
-    return TRUE;
+    return check_blemishes(session, options, recipe, findings, error);
 }

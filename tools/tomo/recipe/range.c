@@ -42,10 +42,10 @@ static GArray *own_rows(const Recipe *recipe, const GArray *slices)
     return rows;
 }
 
-static gboolean sample_range(Session *session, const Recipe *recipe, double range[2],
-                             GError **error)
+static gboolean sample_range(Session *session, const Recipe *recipe, double range[2], GError **error)
 {
-    g_autoptr(GArray) slices = sample_slices(recipe), rows = recipe->given->settings->len ? NULL : own_rows(recipe, slices);
+    g_autoptr(GArray) slices = sample_slices(recipe),
+                      rows = recipe->given->settings->len ? NULL : own_rows(recipe, slices);
     Chain chain = chain_begin(session);
     Recipe sample = *recipe;
 

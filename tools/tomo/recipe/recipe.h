@@ -53,7 +53,7 @@ typedef struct {
 
 typedef struct {
     const Scan *scan;
-    const Given *given; /* for --set, which changes the finished graph */
+    const Given *given;                    /* for --set, which changes the finished graph */
     GPtrArray *arrays;                     /* that it and its copies point to */
     const GArray *only_frames, *only_rows; /* probes read no more than these; see chain_read() */
     Views views;                           /* those that are used; `only_frames` counts among them */
@@ -170,7 +170,7 @@ typedef struct {
 void add_backprojection(Chain *chain, const Recipe *recipe);
 /* All from the raw frames to the chosen slices. `taps` may be NULL. */
 void add_slices(Chain *chain, const Recipe *recipe, const Taps *taps);
-/* Just the frames that those slices are made of, corrected but with their rings. */
+/* Just the frames that those slices are made of, corrected. */
 void add_counted_frames(Chain *chain, const Recipe *recipe, const Taps *taps);
 void add_slice_taps(Chain *chain, const Taps *taps);
 

@@ -127,12 +127,11 @@ void add_counted_frames(Chain *chain, const Recipe *recipe, const Taps *taps)
 {
     Recipe counted = *recipe;
 
-    counted.corrections.rings = NULL;
     if (!recipe->beam.is_parallel) {
-        add_attenuation(chain, &counted);
+        add_attenuation(chain, recipe);
         return;
     }
-    add_sinograms(chain, &counted);
+    add_sinograms(chain, recipe);
     chain_add(chain, "preview", "sinogram-preview");
     chain_set_number(chain, "frame", (double)taps->row);
     chain_set_pointer(chain, "frame-pointer", taps->sinogram);

@@ -6,9 +6,15 @@ enum { MOST_READ_BACK = 256 };
 
 static Counts counts_of(BfRun *run)
 {
-    return (Counts){result_of(run, "check-flats", "dead"), result_of(run, "saturation", "saturated"),
-                    result_of(run, "repair", "repaired"), result_of(run, "zingers", "replaced"),
-                    result_of(run, "check-flats", "drift")};
+    const double change = result_of(run, "rings", "change");
+
+    return (Counts){.dead = result_of(run, "check-flats", "dead"),
+                    .saturated = result_of(run, "saturation", "saturated"),
+                    .repaired = result_of(run, "repair", "repaired"),
+                    .zingers = result_of(run, "zingers", "replaced"),
+                    .drift = result_of(run, "check-flats", "drift"),
+                    .ring_change = change == 0 ? 0 : sqrt(change / result_of(run, "rings", "signal")),
+                    .overcorrected = result_of(run, "rings", "overcorrected")};
 }
 
 static gboolean saw_all(const Image *cuts)
@@ -29,7 +35,7 @@ static gboolean count_again(Outcome *outcome, GError **error)
     add_counted_frames(&chain, recipe, &outcome->preview->taps);
     chain_add(&chain, "null", NULL);
     if (!chain.error)
-        option_apply_settings(outcome->options->given, chain.graph, TRUE, &chain.error);
+        option_apply_settings(recipe->given, chain.graph, TRUE, &chain.error);
     g_autoptr(BfRun) run = session_probe(outcome->session, chain_finish(&chain, error), 0, error);
     if (run)
         outcome->counts = counts_of(run);
@@ -111,6 +117,11 @@ static void warn_of_counts(const Outcome *outcome)
             outcome->session, "saturated",
             "%.0f samples are saturated, so the attenuation along their rays is not known; expose for less time",
             counts->saturated);
+    if (counts->overcorrected > 0 && g_strcmp0(recipe->corrections.rings, "vo") == 0)
+        session_warn(outcome->session, "rings-overcorrected",
+                     "--rings vo changed %.0f sinograms far more than their stripes explain, and has probably drawn "
+                     "arcs through the sample; use --rings auto",
+                     counts->overcorrected);
 }
 
 gboolean complete_outcome(Outcome *outcome, GError **error)

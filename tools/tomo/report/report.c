@@ -4,9 +4,6 @@
 #include <math.h>
 
 enum { REPORT_FORMAT = 1 };
-
-}
-
 static void warn_of_clipping(Session *session, const Recipe *recipe, const Image *cuts)
 {
     gint64 clipped = 0;
@@ -121,6 +118,7 @@ static void add_measurements(JsonObject *report, const Outcome *outcome)
     add_count(counts, "repaired", outcome->counts.repaired);
     add_count(counts, "zingers", outcome->counts.zingers);
     add_number(report, "flat_drift", outcome->counts.drift);
+    add_number(report, "ring_change", outcome->counts.ring_change);
 
     JsonObject *timings = add_object(report, "timings");
     add_number(timings, "scan", outcome->finding_seconds);

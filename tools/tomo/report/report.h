@@ -9,6 +9,8 @@
 /* NAN where no filter counted. */
 typedef struct {
     double dead, saturated, repaired, zingers, drift;
+    double ring_change;   /* about the relative L2 norm of what ring removal changed in the slices */
+    double overcorrected; /* sinograms that it changed far more than their stripes explain */
 } Counts;
 
 /* All that the report tells of. */
