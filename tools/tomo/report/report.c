@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { REPORT_FORMAT = 1 };
+
 static void warn_of_clipping(Session *session, const Recipe *recipe, const Image *cuts)
 {
     gint64 clipped = 0;
