@@ -82,6 +82,6 @@ TEST("/options/a-scan-is-indexed-once")
     for (gssize i = read(watch, events, sizeof events) / (gssize)sizeof *events; i-- > 0;)
         opened += events[i].mask == IN_OPEN;
     close(watch);
-    /* For its index, for the sample slices, and for the volume. */
-    g_assert_cmpint(opened, ==, 3);
+    /* For its index, for the check's bands, for the sample slices, and for the volume. */
+    g_assert_cmpint(opened, ==, 4);
 }

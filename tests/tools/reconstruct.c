@@ -64,7 +64,7 @@ TEST("/reconstruct/needs-no-option-and-can-be-repeated")
     g_assert_cmpfloat(reported("out", "$.axis_uncertainty"), <, 0.3);
     g_assert_cmpfloat(reported("out", "$.inputs.projections.frames"), ==, 200);
     assert_command(0, "&lt;b&gt;&amp;/flats", "! grep -q '<b>' out/report.html && grep code out/report.html");
-    assert_count(4, "grep -c '<img' out/report.html");
+    assert_count(6, "grep -c '<img' out/report.html");
     assert_count(11, "set -e; mv out first; beamflow run first/pipeline.json\n"
                      "for f in out/*; do cmp $f first/${f#*/}; done; ls out | wc -l");
 }

@@ -1,4 +1,4 @@
-/* What `reconstruct` finds in a scan. Dumping the graph runs no kernel. */
+/* What `reconstruct` finds in a scan. */
 #include "support/test.h"
 
 #include <hdf5.h>
@@ -67,6 +67,7 @@ TEST("/scan/angle-files-as-people-save-them")
         "Scan 7\rangle (deg)\r-1.5\r30\r60.25\r",
         "\"theta\"\n\"-1,5\"\n\"30\"\n\"60,25\"\n",
         "# saved today\n \u22121.5\xc2\xb0;\n+3e1\t# second\n60.25,\n;;\n",
+        "time,angle\n5,-1.5\n9,30\n14,60.25\n",
         "angle [rad]\n-0.0261799388\n0.5235987756\n1.0515608743\n",
     };
     static const char *const refused[][2] = {
@@ -77,7 +78,7 @@ TEST("/scan/angle-files-as-people-save-them")
         {"N/A\n30\n60\n", "line 1: 'N/A'"},
         {"1 0\n2 30\n3 60\n", "line 1: '1 0'"},
         {"1,0\n2,30\n3,60\n", "line 1: the comma"},
-        {"time,angle\n5,0\n9,30\n14,60\n", "line 2: the comma"},
+        {"time,place\n5,0\n9,30\n14,60\n", "line 2: the comma"},
         {"0\n.4\n.8\n1.2\n1.6\n2\n2.4\n2.8\n", "look like radians"},
         {"5\n5\n5\n", "all angles are 5"},
         {"", "no angle"},

@@ -7,6 +7,7 @@ import functools
 import itertools
 import json
 import logging
+import numbers
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -45,9 +46,9 @@ def _text(key: str, value: Any, separator: str) -> bytes:
     if isinstance(value, (bool, np.bool_)):
         return b"true" if value else b"false"
     if isinstance(value, (slice, range)):
-        if value.step not in (None, 1):
+        if value.step not in (None, 1) and key != "views":
             raise PipelineError(f"{key}={value} cannot have a step")
-        value = (value.start, value.stop)
+        value = (value.start, value.stop) if value.step in (None, 1) else (value.start, value.stop, value.step)
     return encode(separator.join("" if item is None else str(item) for item in np.ravel(np.array(value, object))))
 
 
@@ -128,7 +129,8 @@ def reconstruct(
     """Reconstructs a scan, and returns the float32 volume as (row, y, x).
 
     `data` is the projections as (view, row, column), or the path of a whole scan. `flats`, `darks`, and the keywords
-    `projections`, `flats_after` and `sinograms`, are arrays or paths. `angles` is a list of degrees, or a file.
+    `projections`, `flats_after` and `sinograms`, are arrays or paths; `darks` may be one number. `angles` is a list of
+    degrees, or a file.
 
     `out` is an array to fill, or the like of one. With `output`, the slices and the report go to that folder
     instead, and the result is an empty array; so too with `dump`, which only saves the graph of such a run.
@@ -139,11 +141,12 @@ def reconstruct(
     """
     session = Session(cast(RunOptions, {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}))
     if data is not None:
-        key = "scan" if _is_path(data) and flats is None and darks is None else "projections"
+        whole = _is_path(data) and flats is None and (darks is None or isinstance(darks, numbers.Real))
+        key = "scan" if whole else "projections"
         if options.get(key) is not None:
             raise TypeError(f"reconstruct() got its {key} twice")
         options[key] = data
-    options.update(flats=flats, darks=darks, angles=angles)
+    options.update(flats=flats, darks=str(darks) if isinstance(darks, numbers.Real) else darks, angles=angles)
     # An option that may be switched on with a value is off when it is False.
     given = {
         key: value for key, value in options.items() if value is not None and not (value is False and key in _OPTIONS)

@@ -151,7 +151,7 @@ static void leave_out(Session *session, Recipe *recipe, Findings *findings, GArr
                                                 "have no finite values",
                                                 "have no beam",
                                                 "are much brighter or darker than the others",
-                                                "have a shadow, as of the sample",
+                                                "have a shadow, as of the sample,",
                                                 "are lit",
                                                 "are all zeros"};
     GArray *kept = recipe_keep(recipe, numbers_new());
@@ -168,8 +168,8 @@ static void leave_out(Session *session, Recipe *recipe, Findings *findings, GArr
         g_autofree char *list = numbers_text(these);
         if (fault != SOUND && these->len)
             session_warn(session, role == DARKS ? "darks-skipped" : "flats-skipped",
-                         "%u of the %s %s, and are left out: %s. See why, before the next scan", these->len,
-                         role_names[role], reasons[fault], list);
+                         "%s that %s are left out: %s (%u of %ld). See why, before the next scan", role_names[role],
+                         reasons[fault], list, these->len, recipe->scan->frames[role].count);
     }
     recipe->references.kept[role] = findings->skipped[role]->len ? kept : NULL;
 }

@@ -114,7 +114,7 @@ static void warn_of(Session *session, const Recipe *recipe, const Traits *traits
 {
     static const char *const reasons[FAULTS] = {NULL,
                                                 "have no finite values",
-                                                "are blank, as without beam",
+                                                "are blank, as without beam,",
                                                 "are blocked by something besides the sample",
                                                 "show no sample",
                                                 "are far brighter than the others",
@@ -127,8 +127,8 @@ static void warn_of(Session *session, const Recipe *recipe, const Traits *traits
     g_autofree char *list = numbers_text(views);
     if (views->len)
         session_warn(session, "views-skipped",
-                     "%u of the views %s, and are left out: %s. --skip-views leaves them out without this warning",
-                     views->len, reasons[fault], list);
+                     "views that %s are left out: %s (%u of %ld). --skip-views leaves them out without this warning",
+                     reasons[fault], list, views->len, traits->count);
 }
 
 static void leave_out(Session *session, Recipe *recipe, Findings *findings, const Traits *traits)

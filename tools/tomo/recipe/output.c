@@ -62,8 +62,9 @@ static void set_levels(Chain *chain, const Output *output)
     if (output->bits == 32)
         return;
     chain_set_number(chain, "bits", output->bits);
-    chain_set_number(chain, "minimum", output->low);
-    chain_set_number(chain, "maximum", output->high);
+    /* --set is tried on a graph before the range is known. */
+    chain_set_given(chain, "minimum", output->low);
+    chain_set_given(chain, "maximum", output->high);
 }
 
 /* The pipeline that makes the recipe's samples, wherever they are stored. */

@@ -177,46 +177,52 @@ static void review_unused(Search *search, const GArray *all)
         session_note(search->session, "not used: %s%s", first, more);
 }
 
-static double ending_number(const char *name)
+/* The pattern that has any number in place of the last in a series' name; NULL if there is none. */
+static char *unnumbered(const Series *series, double *number)
 {
-    const char *start = name + strlen(name);
+    const gboolean is_folder = g_file_test(series->path, G_FILE_TEST_IS_DIR);
+    g_autofree char *literal = escape_pattern(series->path);
+    g_autofree char *pattern = is_folder ? g_strconcat(literal, "/*", NULL) : g_strdup(series->path);
+    g_auto(GStrv) parts = g_regex_split_simple(
+        is_folder ? "(\\d+)(?=/\\*$)" : "(\\d+)(?=[-_.](?:\\[0-9\\])*\\*\\.\\w+$)", pattern, G_REGEX_RAW, 0);
 
-    while (start > name && g_ascii_isdigit(start[-1]))
-        start--;
-    return g_ascii_strtod(start, NULL);
+    if (!parts[1])
+        return NULL;
+    *number = g_ascii_strtod(parts[1], NULL);
+    return g_strconcat(parts[0], "[0-9]*", parts[2], NULL);
 }
 
-/* Folders flats1, flats2, flats3... are sets at even distances from the first view to the last. Numbers that
- * reach the number of views are those views. */
+/* The folders or prefixes flats1, flats2, flats3... are sets at even distances from the first view to the last.
+ * Numbers that reach the number of views are those views. */
 static void take_numbered_sets(Search *search, GArray *all)
 {
-    g_autoptr(GPtrArray) folders = g_ptr_array_new();
-    g_autofree char *stem = NULL;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_autofree char *common = NULL;
     Frames *flats = &search->scan->frames[FLATS];
+    double number = 0, last = 0;
 
     for (guint i = 0; i < all->len; i++) {
         const Series *series = &g_array_index(all, Series, i);
         if (series->kind != NAMED_FLATS && series->kind != NAMED_FLATS_AFTER)
             continue;
-        g_autofree char *own = g_strdup(series->path);
-        while (g_ascii_isdigit(own[strlen(own) - 1]))
-            own[strlen(own) - 1] = '\0';
-        if (!g_file_test(series->path, G_FILE_TEST_IS_DIR) || g_str_equal(own, series->path) ||
-            (stem && !g_str_equal(own, stem)))
+        g_autofree char *own = unnumbered(series, &number);
+        if (!own || (common && !g_str_equal(own, common)))
             return;
-        stem = stem ? stem : g_steal_pointer(&own);
-        g_ptr_array_add(folders, series->path);
+        common = common ? common : g_steal_pointer(&own);
+        last = MAX(last, number);
+        g_ptr_array_add(paths, series->path);
     }
-    if (folders->len < 3 || !lacks(search, FLATS) || !search->scan->frames[PROJECTIONS].path || sort_names(folders))
+    if (paths->len < 3 || !lacks(search, FLATS) || !search->scan->frames[PROJECTIONS].path || sort_names(paths))
         return;
     const double views = (double)measured(search, &(Series){.path = search->scan->frames[PROJECTIONS].path}).count;
-    const gboolean by_view = fabs(ending_number(folders->pdata[folders->len - 1]) - views) <= 1;
-    g_autofree char *literal = escape_pattern(stem);
-    flats->path = g_strconcat(literal, "[0-9]*/*", NULL);
+    flats->path = g_steal_pointer(&common);
     flats->places = numbers_new();
-    for (guint set = 0; set < folders->len; set++)
-        for (gint64 i = measured(search, &(Series){.path = folders->pdata[set]}).count; i > 0; i--)
-            numbers_add(flats->places, by_view ? ending_number(folders->pdata[set]) : views * set / (folders->len - 1));
+    for (guint set = 0; set < paths->len; set++) {
+        const Series series = {.path = paths->pdata[set]};
+        g_free(unnumbered(&series, &number));
+        for (gint64 i = measured(search, &series).count; i > 0; i--)
+            numbers_add(flats->places, fabs(last - views) <= 1 ? number : views * set / (paths->len - 1));
+    }
 }
 
 static gboolean take_flats(Search *search, GArray *all, GError **error)

@@ -104,6 +104,16 @@ static gint64 turn_of(const Counter *counter, double value)
     return lround((value - counter->first) / counter->step);
 }
 
+/* `read` does not warn of gaps in the numbering of frames that are picked one by one. */
+static void accept_gaps(Frames *frames)
+{
+    if (frames->indices)
+        return;
+    frames->indices = numbers_new();
+    for (gint64 i = 0; i < frames->count; i++)
+        numbers_add(frames->indices, (double)i);
+}
+
 /* Flats and darks that were taken meanwhile may have had the numbers that the projections lack. */
 static void mark_references(Search *search, const Counter *counter, const gboolean *is_view, gboolean *taken)
 {
@@ -126,6 +136,8 @@ static void mark_references(Search *search, const Counter *counter, const gboole
         for (guint i = 0; places->len == values->len && i < values->len; i++)
             if (NUMBER_AT(values, i) > counter->first && turn_of(counter, NUMBER_AT(values, i)) < counter->span)
                 taken[turn_of(counter, NUMBER_AT(values, i))] = TRUE;
+        if (between && places->len == values->len)
+            accept_gaps(frames);
         if (role == FLATS && between && places->len == values->len && !search->scan->frames[FLATS_AFTER].count &&
             !frames->places)
             frames->places = g_steal_pointer(&places);
@@ -222,6 +234,8 @@ void follow_names(Search *search)
     Counter counter;
 
     place_named_flats(search);
+    if (files && scan->frames[FLATS].places)
+        accept_gaps(&scan->frames[FLATS]);
     if (!files || !(take_counter(last, &counter) || take_counter(before, &counter)))
         return;
     const gint64 count = count_views(search, &counter, views, missing);
@@ -235,11 +249,8 @@ void follow_names(Search *search)
     }
     /* An angle for each file that is there needs no mending, and a list of any other length is refused later. */
     const gboolean fits = !scan->angles || scan->angles->len == count;
-    if (counter.span > scan->views && !projections->indices) {
-        projections->indices = numbers_new();
-        for (guint i = 0; i < files->len; i++)
-            numbers_add(projections->indices, i);
-    }
+    if (counter.span > scan->views)
+        accept_gaps(projections);
     if (missing->len) {
         g_autofree char *list = numbers_text(missing);
         session_warn(search->session, "files-missing", "the numbering has a gap: %s lacks the files numbered %s%s",

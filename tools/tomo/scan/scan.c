@@ -51,6 +51,9 @@ static gboolean measure(Search *search, Role role, GError **error)
         return FALSE;
     if (!frames->places)
         drop_copies(search, frames);
+    else if (frames->places->len != frames->count)
+        return tomo_fail(error, BF_ERROR_INPUT,
+                         "%s has frames besides the sets of flats; say which to use with --flats", frames->path);
     session_note(search->session, "%s: %ld of %ld x %ld in %s%s%s", role_names[role], frames->count, frames->width,
                  frames->height, frames->filter ? "memory" : frames->path, frames->ranges ? ", images " : "",
                  frames->ranges ? frames->ranges : "");

@@ -122,6 +122,9 @@ static char *stem_of(const char *name)
 {
     const char *ending = strrchr(name, '.'), *end = ending;
 
+    /* The ESRF counts first and then gives the view, as in ref0003_1500.edf. */
+    if (g_regex_match_simple("^ref\\d{4}_\\d{4,}\\.\\w+$", name, G_REGEX_RAW, 0))
+        return g_strdup("ref");
     while (end > name && !g_ascii_isdigit(end[-1]))
         end--;
     /* A word after the number, as in scan7_flat.tif, makes that part of the stem. */
