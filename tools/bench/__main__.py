@@ -18,6 +18,7 @@ from harness import CORES, Bench, WrongResult
 
 JOBS = {
     "standard": standard.standard,
+    "check": standard.check_cost,
     "axis": standard.automatic_axis,
     "ufo": standard.ufo_graph,
     "kernels": standard.kernels,

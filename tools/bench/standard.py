@@ -85,6 +85,15 @@ def standard(bench: Bench) -> None:
         )
 
 
+def check_cost(bench: Bench) -> None:
+    """The scan's pipeline alone makes the same slices with no check and no report."""
+    scan = standard_scan(bench)
+    bench.once(reconstruct(scan, "--dump alone.json"))
+    alone = bench.time("beamflow run alone.json", partial(check_slices, scan, bench.out, ALL_ROWS)).seconds
+    more = plain_seconds(bench) - alone
+    bench.add("Of that, the check and the report", f"{more:.2f} s", "0.2 s", more <= 0.2)
+
+
 def automatic_axis(bench: Bench) -> None:
     scan = standard_scan(bench)
 
@@ -92,6 +101,8 @@ def automatic_axis(bench: Bench) -> None:
         axis = bench.report()["axis"]
         if abs(axis - scan.axis) > 0.3:
             raise WrongResult(f"the axis is {scan.axis}, not {axis}")
+        if bench.report()["warnings"]:
+            raise WrongResult(f"the scan is sound, but: {bench.report()['warnings']}")
         check_slices(scan, bench.out, ALL_ROWS, axis=axis)
 
     more = bench.time(reconstruct(scan, "--axis auto"), check).seconds - plain_seconds(bench)

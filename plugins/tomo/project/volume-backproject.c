@@ -49,8 +49,10 @@ static void check_coverage(BfTask *task, const Setup *setup)
     const double needed = setup->beam.tilt != 0 ? 2 * G_PI : G_PI + 2 * atan(reach / setup->beam.distance);
 
     if (setup->orbit.arc < needed - 0.1 * DEGREE)
-        bf_warn(task, "the views cover %.1f degrees, and this geometry needs %.1f; the slices will be distorted",
-                setup->orbit.arc / DEGREE, needed / DEGREE);
+        bf_warn_as(task, "angles-gap",
+                   "the views cover %.1f degrees, and this geometry needs %.1f; the slices will be distorted. "
+                   "If no views are missing, give the true angles",
+                   setup->orbit.arc / DEGREE, needed / DEGREE);
 }
 
 static void describe(BfTask *task)
