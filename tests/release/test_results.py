@@ -35,7 +35,7 @@ def assert_same_bits(got, expected):
 def keys_of(tree, path=""):
     """Lists count as their items."""
     if isinstance(tree, list):
-        return {key for item in tree for key in keys_of(item, path)}
+        return {path} | {key for item in tree for key in keys_of(item, path)}
     members = tree.items() if isinstance(tree, dict) else ()
     return {path} | {key for name, item in members for key in keys_of(item, f"{path}/{name}")}
 

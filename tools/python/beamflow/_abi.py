@@ -119,6 +119,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "bf_run_set_trace": (None, _P, _S),
     "bf_run_set_share": (None, _P, c_int, c_int),
     "bf_run_enable_resume": (None, _P),
+    "bf_run_enable_sync": (None, _P),
     "bf_run_enable_timestamps": (None, _P),
     "bf_run_on_progress": (None, _P, ProgressFunc, _P),
     "bf_run_on_warning": (None, _P, WarningFunc, _P),

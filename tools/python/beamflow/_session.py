@@ -48,6 +48,7 @@ class RunOptions(TypedDict, total=False):
     share: str | tuple[int, int] | None
     part: str | tuple[int, int] | None  # another name for `share`
     resume: bool
+    sync: bool
     timestamps: bool
     trace: Text | None
     progress: Callable[[Progress], object] | bool | None
@@ -160,6 +161,8 @@ class Session:
         lib.bf_run_set_share(run, *self._share)
         if self._options.get("resume"):
             lib.bf_run_enable_resume(run)
+        if self._options.get("sync"):
+            lib.bf_run_enable_sync(run)
         if self._options.get("timestamps"):
             lib.bf_run_enable_timestamps(run)
         if self._trace:
