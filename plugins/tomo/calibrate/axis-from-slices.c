@@ -17,6 +17,7 @@ static const BfResult results[] = {
     {"axis", BF_MERGE_LAST, "Column of the axis, with the centre of column 0 at 0; absent if no slice stands out"},
     {"uncertainty", BF_MERGE_LAST, "Standard error of the axis, in columns"},
     {"rival", BF_MERGE_LAST, "Another column whose slice stands out about as well, if there is one"},
+    {"rival-uncertainty", BF_MERGE_LAST, "Its standard error"},
     {0},
 };
 
@@ -106,8 +107,10 @@ static void publish(BfTask *task, const Slices *slices)
         bf_publish(task, "axis", best.estimate.column);
         bf_publish(task, "uncertainty", best.estimate.error);
     }
-    if (rival.estimate.error)
+    if (rival.estimate.error) {
         bf_publish(task, "rival", rival.estimate.column);
+        bf_publish(task, "rival-uncertainty", rival.estimate.error);
+    }
 }
 
 static void flush(BfTask *task)

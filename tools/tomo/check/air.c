@@ -1,9 +1,13 @@
 /* Whether there is air beside the sample, and what it transmits. */
 #include "findings.h"
+#include "sectors.h"
+
+/* How many times steeper than the air a sample's outline is, at least. */
+enum { OUTLINE = 6 };
 
 /* Two windows at one edge of a band: the outer, and the next inwards. */
 typedef struct {
-    double level, flicker;
+    double level, level_error, flicker;
     gboolean is_air;
 } Edge;
 
@@ -58,6 +62,17 @@ static void find_scatter(const float *edge, gint64 step, const Bands *bands, gin
     *stripes = 1.5 * numbers_quantile(fixed, 0.5) / sqrt(6 * (double)window);
 }
 
+/* The median over both windows' columns, which a stripe does not move. */
+static double level_of(const float *edge, gint64 step, const Bands *bands, gint64 window)
+{
+    g_autofree double *sums = g_new0(double, 2 * window);
+
+    for (gint64 view = 0; view < bands->views; view++)
+        for (gint64 x = 0; x < 2 * window; x++)
+            sums[x] += edge[view * bands->columns + x * step];
+    return (quantile(sums, 2 * window, 0.49) + quantile(sums, 2 * window, 0.51)) / (double)(2 * bands->views);
+}
+
 /* Air is the brightest that there is, and level: in the mean and in every view. */
 static Edge judge_edge(const float *edge, gint64 step, const Bands *bands, gint64 window, double least, double contrast)
 {
@@ -76,10 +91,46 @@ static Edge judge_edge(const float *edge, gint64 step, const Bands *bands, gint6
     for (gint64 view = 0; view < bands->views; view++)
         common += (NUMBER_AT(outer, view) - level) * (NUMBER_AT(outer, view) + NUMBER_AT(rises, view) - level - rise) /
                   (double)bands->views;
-    return (Edge){level, sqrt(fmax(common - 4 * noise * noise / sqrt((double)bands->views), 0)),
+    return (Edge){level_of(edge, step, bands, window), stripes,
+                  sqrt(fmax(common - 4 * noise * noise / sqrt((double)bands->views), 0)),
                   fabs(rise) < 0.003 + 0.004 * fabs(level) + 4 * stripes + 6 * noise / sqrt((double)bands->views) &&
                       unrest < 0.02 * contrast + 4 * noise + 1e-3 &&
                       level - least < 0.03 * contrast + 0.01 + 3 * (noise + stripes)};
+}
+
+/* From the window at `from` to the next, as the RMS over the sectors. */
+static double rise_at(const double *from, gint64 columns, gint64 window)
+{
+    double squares = 0;
+
+    for (gint64 sector = 0; sector < SECTORS; sector++) {
+        double rise = 0;
+        for (gint64 x = 0; x < window; x++)
+            rise += from[sector * columns + window + x] - from[sector * columns + x];
+        squares += rise * rise;
+    }
+    return sqrt(squares / SECTORS) / (double)window;
+}
+
+/* Under noise, the edges of a sample that is wider than the detector look level too. Air lies beyond an outline,
+ * which is far steeper than anything at the edge, noise included. */
+static void require_outline(const Recipe *recipe, const Bands *bands, gint64 first, gint64 width, gint64 window,
+                            Edge sides[2])
+{
+    g_autofree double *means = sector_means(recipe, bands);
+    double steepest = 0, at_edge[2] = {0};
+
+    for (gint64 band = 0; band < bands->count; band++) {
+        const double *start = means + band * SECTORS * bands->columns + first;
+        double most = 0;
+        for (gint64 x = 0; x + 2 * window <= width; x += (window + 1) / 2)
+            most = fmax(most, rise_at(start + x, bands->columns, window));
+        steepest += most;
+        for (int side = 0; side < 2; side++)
+            at_edge[side] += rise_at(start + side * (width - 2 * window), bands->columns, window);
+    }
+    for (int side = 0; side < 2; side++)
+        sides[side].is_air &= steepest >= OUTLINE * at_edge[side];
 }
 
 Air find_air(const Recipe *recipe, const Bands *bands)
@@ -88,6 +139,7 @@ Air find_air(const Recipe *recipe, const Bands *bands)
     const gint64 width = MIN(recipe->first_column + recipe->columns, recipe->lit.x + recipe->lit.width) - first,
                  window = MAX(width / BLOCKS, 2);
     Edge sides[] = {{.is_air = TRUE}, {.is_air = TRUE}};
+    double contrast = 0;
 
     if (width < 8 * window)
         return (Air){0};
@@ -95,18 +147,27 @@ Air find_air(const Recipe *recipe, const Bands *bands)
         const float *start = bands->values + band * bands->views * bands->columns + first - recipe->first_column;
         double least, most;
         find_extremes(start, bands, width, window, &least, &most);
+        contrast += (most - least) / (double)bands->count;
         for (int side = 0; side < 2; side++) {
             const Edge edge = judge_edge(start + side * (width - 1), side ? -1 : 1, bands, window, least, most - least);
             sides[side].is_air &= edge.is_air;
             sides[side].level += edge.level / (double)bands->count;
+            sides[side].level_error += edge.level_error / (double)bands->count;
             sides[side].flicker += edge.flicker / (double)bands->count;
         }
     }
-    const int best = !sides[0].is_air;
+    /* Flats vouch for columns that are as bright as they. */
+    const double darkest = fmax(sides[0].is_air ? sides[0].level : 0, sides[1].is_air ? sides[1].level : 0);
+    if (darkest > fmin(0.1 * contrast, 0.03) || !recipe->scan->frames[FLATS].count)
+        require_outline(recipe, bands, first - recipe->first_column, width, window, sides);
+
+    const int best = !sides[0].is_air || (sides[1].is_air && fabs(sides[1].level) < fabs(sides[0].level) - 0.02);
+    const Edge *edge = &sides[best];
     const gint64 start = best ? first + width - 2 * window : first;
+    /* The noise of a few dim flats is in every view, and is no offset. */
     return (Air){sides[0].is_air,
                  sides[1].is_air,
-                 {sides[best].is_air, start, start + 2 * window, 1},
-                 sides[best].level,
-                 sides[best].flicker};
+                 {edge->is_air, start, start + 2 * window, 1},
+                 fabs(edge->level) > 3 * edge->level_error ? edge->level : 0,
+                 edge->flicker};
 }

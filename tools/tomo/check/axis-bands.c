@@ -27,7 +27,7 @@ static double quality_of(const Bands *bands, gint64 band)
     return noise > 0 ? signal / noise : 0;
 }
 
-Binned bin_bands(const Bands *bands, gint64 bin)
+Binned bin_bands(const Recipe *recipe, const Bands *bands, gint64 bin)
 {
     const gint64 columns = bands->columns / bin;
     Bands kept = {.views = bands->views, .columns = columns, .thickness = bands->thickness};
@@ -52,25 +52,34 @@ Binned bin_bands(const Bands *bands, gint64 bin)
             }
         }
     }
-    return (Binned){kept, bin};
+    return (Binned){kept, bin, sector_means(recipe, &kept)};
 }
 
-double *sector_means(const Recipe *recipe, const Bands *bands, gint64 band)
+Binned middle_bands(const Binned *binned, gint64 most)
 {
-    g_autofree SortedView *views = views_sorted(&recipe->views);
-    double *means = g_new0(double, SECTORS * bands->columns);
+    Bands some = binned->bands;
+    const gint64 first = MAX(some.count - most, 0) / 2;
 
-    for (gint64 sector = 0; sector < SECTORS; sector++) {
-        const gint64 first = bands->views * sector / SECTORS;
-        const gint64 count = MAX(bands->views * (sector + 1) / SECTORS - first, 1);
-        double *mean = means + sector * bands->columns;
-        for (gint64 i = first; i < first + count; i++) {
-            const float *row = bands->values + (band * bands->views + (gint64)views[i].index) * bands->columns;
-            for (gint64 x = 0; x < bands->columns; x++)
-                mean[x] += row[x];
-        }
-        for (gint64 x = 0; x < bands->columns; x++)
-            mean[x] /= (double)count;
+    some.count = MIN(some.count, most);
+    some.values += first * some.views * some.columns;
+    memcpy(some.rows, binned->bands.rows + first, sizeof(double) * some.count);
+    return (Binned){some, binned->bin, NULL};
+}
+
+Binned every_other_view(const Binned *binned, const Views *views, gint64 parity, double *angles)
+{
+    g_autofree SortedView *sorted = views_sorted(views);
+    const Bands *all = &binned->bands;
+    Bands some = *all;
+
+    some.views = (all->views + 1 - parity) / 2;
+    some.values = g_new(float, some.count *some.views *some.columns);
+    for (gint64 line = 0; line < some.count * some.views; line++) {
+        const SortedView *view = &sorted[line % some.views * 2 + parity];
+        angles[line % some.views] = view->angle;
+        memcpy(some.values + line * some.columns,
+               all->values + (line / some.views * all->views + (gint64)view->index) * some.columns,
+               sizeof(float) * some.columns);
     }
-    return means;
+    return (Binned){some, binned->bin, NULL};
 }

@@ -21,6 +21,18 @@ static Extremes extremes_at(const double *means, gint64 columns, gint64 first, g
     return found;
 }
 
+/* The standard deviation that noise and faint stripes give a column of a sector. */
+static double noise_of(const double *means, gint64 columns)
+{
+    g_autofree double *bends = g_new(double, columns);
+
+    for (gint64 x = 0; x < columns - 2; x++) {
+        const double *at = means + x % SECTORS * columns + x;
+        bends[x] = fabs(at[0] - 2 * at[1] + at[2]);
+    }
+    return 1.5 * quantile(bends, columns - 2, 0.5) / sqrt(6);
+}
+
 /* The axis is in the band's columns. Where the sample passes both edges alike, blending two half turns mends little. */
 static gboolean passes_near_edge(const double *means, gint64 columns, double axis, gboolean full_turn)
 {
@@ -44,7 +56,7 @@ static gboolean passes_near_edge(const double *means, gint64 columns, double axi
     /* Flats may be brighter than the beam, so air need not be 0. */
     const gboolean far_is_air = far.most - least < 0.1 * (most - least) && least < 0.5 * most;
     const double air = far_is_air ? MAX(far.most, 0) : 0;
-    const gboolean passes = near - air > MAX(0.05 * (most - air), 0.005);
+    const gboolean passes = near - air > MAX(0.05 * (most - air), 0.005) + 2 * noise_of(means, columns);
 
     return passes && (room < (double)last / 4 || (full_turn && far.most < 0.3 * near));
 }
@@ -56,10 +68,8 @@ void warn_of_near_edge(Session *session, const Recipe *recipe, const Binned *bin
     const gboolean full_turn = views_range(&recipe->views) > 340;
     gboolean passes = FALSE;
 
-    for (gint64 band = 0; band < bands->count && !passes && !recipe->half_acquisition; band++) {
-        g_autofree double *means = sector_means(recipe, bands, band);
-        passes = passes_near_edge(means, bands->columns, own, full_turn);
-    }
+    for (gint64 band = 0; band < bands->count && !passes && !recipe->half_acquisition; band++)
+        passes = passes_near_edge(binned_means(binned, band), bands->columns, own, full_turn);
     if (passes)
         session_warn(session, "half-acquisition",
                      "the axis is off the middle, at column %.1f, and the sample reaches past the %s edge, so its "

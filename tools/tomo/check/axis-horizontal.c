@@ -4,14 +4,14 @@
 
 enum { VIEWS = 7, FEWEST_ROWS = 16, MOST_ROWS = 128, CELLS = 16 };
 
-gboolean rows_keep_their_sums(const Recipe *recipe, const Binned *binned)
+gboolean rows_keep_their_sums(const Binned *binned)
 {
     const Bands *bands = &binned->bands;
     const gint64 columns = bands->columns;
     double net = 0, gross = 0;
 
     for (gint64 band = 0; band < bands->count; band++) {
-        g_autofree double *means = sector_means(recipe, bands, band);
+        const double *means = binned_means(binned, band);
         for (gint64 sector = 0; sector < SECTORS / 2; sector++) {
             double sum = 0;
             for (gint64 x = 0; x < columns; x++) {

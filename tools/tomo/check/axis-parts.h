@@ -2,6 +2,18 @@
 #pragma once
 
 #include "axis.h"
+#include "sectors.h"
+
+/* A column of the detector, and its standard error. */
+typedef struct {
+    double axis, error;
+} Reading;
+
+#define NO_READING ((Reading){NAN, NAN})
+
+/* Standard errors: below the first, slices need only confirm; beyond the second, trial slices are due. */
+#define SURE 0.25
+#define DOUBTFUL 0.5
 
 /* ---- axis-bands.c ---- */
 
@@ -9,20 +21,49 @@
 typedef struct {
     Bands bands;
     gint64 bin;
+    double *means; /* of their sectors */
 } Binned;
 
-Binned bin_bands(const Bands *bands, gint64 bin);
+Binned bin_bands(const Recipe *recipe, const Bands *bands, gint64 bin);
 
 static inline void binned_clear(Binned *binned)
 {
     g_free(binned->bands.values);
+    g_free(binned->means);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Binned, binned_clear)
 
-enum { SECTORS = 24 };
+static inline const double *binned_means(const Binned *binned, gint64 band)
+{
+    return binned->means + band * SECTORS * binned->bands.columns;
+}
 
-/* The caller's: the mean view of each of SECTORS ranges of angles. */
-double *sector_means(const Recipe *recipe, const Bands *bands, gint64 band);
+/* At most that many, without means. They share the values, so do not clear them. */
+Binned middle_bands(const Binned *binned, gint64 most);
+/* The even views by angle, or the odd ones, without means. Fills in their angles. */
+Binned every_other_view(const Binned *binned, const Views *views, gint64 parity, double *angles);
+
+/* ---- axis-centroid.c ---- */
+
+/* Only for a sample with air on both sides. */
+Reading find_centroid(const Recipe *recipe, const Binned *binned);
+
+/* ---- axis-weigh.c ---- */
+
+typedef struct {
+    Reading views, slices, rival_slices, centroid;
+    double best_match; /* of opposite views, even if that is too little for an axis */
+    double lean;       /* how far a tilt may set the bands apart from the middle row */
+    gboolean has_many_pairs, views_have_rival;
+} Evidence;
+
+/* Opposite views are sure, and the slices do not object. */
+gboolean is_settled(const Evidence *evidence);
+/* Of the slices' best axis and its rival, puts first the one that other evidence points to. */
+void choose_slices(Evidence *evidence);
+/* Whether opposite views match best, or the centre of mass swings, near the slices' axis. */
+gboolean slices_are_seconded(const Evidence *evidence);
+Reading weigh_evidence(Evidence evidence);
 
 /* ---- axis-probes.c ---- */
 
@@ -32,14 +73,9 @@ void add_some_frames(Chain *chain, const Recipe *recipe, const GArray *indices);
 gboolean probe_frames(Session *session, const Recipe *recipe, AxisFinding *found, GError **error);
 gboolean probe_bands(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, GError **error);
 
-/* In columns of the detector; NAN stands for what the slices do not say. */
-typedef struct {
-    double axis, uncertainty, rival;
-} SliceFinding;
-
-/* What axis-from-slices says. The guess may be NAN. */
-gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, double guess, SliceFinding *found,
-                      GError **error);
+/* What axis-from-slices says of bands at those angles. The guess may be NAN. */
+gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, const double *angles, double guess,
+                      Reading *found, Reading *rival, GError **error);
 
 /* ---- axis-turn.c ---- */
 
@@ -58,6 +94,6 @@ void warn_of_near_edge(Session *session, const Recipe *recipe, const Binned *bin
 /* ---- axis-horizontal.c ---- */
 
 /* Whether matter stays in its row from view to view, as it does about a vertical axis. */
-gboolean rows_keep_their_sums(const Recipe *recipe, const Binned *binned);
+gboolean rows_keep_their_sums(const Binned *binned);
 /* Reads a few whole projections. Sets `row` to that of a horizontal axis, or to NAN. */
 gboolean find_horizontal_axis(Session *session, const Recipe *recipe, double *row, GError **error);

@@ -146,8 +146,8 @@ gboolean probe_bands(Session *session, const Recipe *recipe, const Bands *bands,
                    error);
 }
 
-gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, double guess, SliceFinding *found,
-                      GError **error)
+gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, const double *angles, double guess,
+                      Reading *found, Reading *rival, GError **error)
 {
     const Bands *bands = &binned->bands;
     const double bin = (double)binned->bin, shift = (double)recipe->first_column + (bin - 1) / 2;
@@ -155,14 +155,14 @@ gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binn
 
     chain_add_memory_in(&chain, bands->values, bands->columns, bands->views, bands->count);
     chain_add(&chain, "axis-from-slices", "slices");
-    chain_set_list(&chain, "angles", recipe->views.angles, bands->views);
+    chain_set_list(&chain, "angles", angles, bands->views);
     chain_set_number(&chain, "guess", guess >= shift ? (guess - shift) / bin : -1);
     chain_add(&chain, "null", NULL);
     g_autoptr(BfRun) run = session_probe(session, chain_finish(&chain, error), 0, error);
     if (!run)
         return FALSE;
-    *found = (SliceFinding){.axis = result_of(run, "slices", "axis") * bin + shift,
-                            .uncertainty = result_of(run, "slices", "uncertainty") * bin,
-                            .rival = result_of(run, "slices", "rival") * bin + shift};
+    *found = (Reading){result_of(run, "slices", "axis") * bin + shift, result_of(run, "slices", "uncertainty") * bin};
+    *rival =
+        (Reading){result_of(run, "slices", "rival") * bin + shift, result_of(run, "slices", "rival-uncertainty") * bin};
     return TRUE;
 }

@@ -1,16 +1,14 @@
 /* Weighs what opposite views and slices say of the axis, and warns of what does not fit. */
 #include "axis-parts.h"
+#include "findings.h"
 #include <stdio.h>
 
-enum { NARROWEST = 16, QUICK_COLUMNS = 640 };
+enum { NARROWEST = 16, QUICK_COLUMNS = 640, QUICK_BANDS = 2 };
 
 #define ADVICE "compare slices with --try-axis FROM:TO:STEP, and give the best with --axis COLUMN"
 #define HORIZONTAL                                                                                                     \
     "the sample turns about a horizontal axis, near row %.0f, and slices need a vertical one; turn the projections, "  \
     "flats and darks by 90 degrees with the filter `transpose`"
-
-/* An axis that is less certain gets a warning and trial slices. */
-static const double DOUBTFUL = 0.5;
 
 typedef struct {
     Session *session;
@@ -18,7 +16,7 @@ typedef struct {
     const Bands *bands;
     Binned binned;
     AxisFinding *found;
-    SliceFinding slices;
+    Evidence evidence;
     GError *refusal;       /* why there is no axis, if there is none */
     double horizontal_row; /* NAN for a vertical axis */
 } Inquiry;
@@ -63,92 +61,101 @@ static double lean_of(const Recipe *recipe, const AxisFinding *found)
                : 0;
 }
 
-/* The bands lie in other rows than the middle, where a tilted axis is elsewhere. */
-static gboolean slices_agree(const Inquiry *inquiry)
-{
-    const AxisFinding *found = inquiry->found;
-
-    return fabs(inquiry->slices.axis - found->axis) <=
-           2.5 * hypot(inquiry->slices.uncertainty, found->uncertainty) + lean_of(inquiry->recipe, found);
-}
-
-/* Where opposite views match best, even if that is too little for an axis. */
+/* Where opposite views match best, even if that is too little for an axis. Near the edges that is mere chance. */
 static double curve_top(const Inquiry *inquiry)
 {
     const AxisFinding *found = inquiry->found;
-    gint64 top = 0;
+    gint64 top = found->points / 5;
 
-    for (gint64 i = 0; i < found->points; i++)
+    for (gint64 i = top; i < found->points - found->points / 5; i++)
         top = found->curve[i] > found->curve[top] ? i : top;
     return (double)inquiry->recipe->first_column + (double)top / 2;
 }
 
-/* Binned slices serve to confirm an axis. Only one that they must find or mend is worth all columns. */
-static gboolean ask_slices(Inquiry *inquiry, double given, GError **error)
+static gboolean ask_slices(Inquiry *inquiry, const Binned *binned, double guess, GError **error)
 {
-    const AxisFinding *found = inquiry->found;
-    SliceFinding *slices = &inquiry->slices;
+    const Recipe *recipe = inquiry->recipe;
+    Evidence *evidence = &inquiry->evidence;
 
-    *slices = (SliceFinding){NAN, NAN, NAN};
-    if (!inquiry->recipe->beam.is_parallel)
-        return TRUE;
-    if (!probe_slices(inquiry->session, inquiry->recipe, &inquiry->binned,
-                      given_or(found->axis, given_or(given, curve_top(inquiry))), slices, error))
-        return FALSE;
-    const gboolean settled =
-        !inquiry->refusal && found->uncertainty < 0.25 && (isnan(slices->axis) || slices_agree(inquiry));
-    if (inquiry->binned.bin == 1 || settled || fabs(slices->axis - given) < 2 * slices->uncertainty)
-        return TRUE;
-    g_auto(Binned) whole = bin_bands(inquiry->bands, 1);
-    return probe_slices(inquiry->session, inquiry->recipe, &whole, given_or(slices->axis, found->axis), slices, error);
+    return probe_slices(inquiry->session, recipe, binned, recipe->views.angles, guess, &evidence->slices,
+                        &evidence->rival_slices, error);
 }
 
-/* Opposite views give the value as long as the slices bear it out. */
-static void weigh_slices(Inquiry *inquiry)
+/* Noise has faint dips too. One that nothing else points to must have no rival, and be found in both the even views
+ * and the odd ones. */
+static gboolean confirm_slices(Inquiry *inquiry, const Binned *binned, GError **error)
+{
+    Evidence *evidence = &inquiry->evidence;
+    g_autofree double *angles = g_new(double, binned->bands.views);
+    gboolean stands = !isnan(evidence->slices.axis) && isnan(evidence->rival_slices.axis) && binned->bands.views >= 8;
+
+    for (gint64 parity = 0; parity < 2 && stands; parity++) {
+        g_auto(Binned) half = every_other_view(binned, &inquiry->recipe->views, parity, angles);
+        Reading found, rival;
+        if (!probe_slices(inquiry->session, inquiry->recipe, &half, angles, NAN, &found, &rival, error))
+            return FALSE;
+        stands = fabs(found.axis - evidence->slices.axis) < 1 + 2 * evidence->slices.error;
+    }
+    evidence->slices = stands ? evidence->slices : NO_READING;
+    return TRUE;
+}
+
+/* A few binned slices serve to confirm an axis. Only one that they must find or mend is worth all bands and columns. */
+static gboolean gather_evidence(Inquiry *inquiry, double given, GError **error)
+{
+    const Recipe *recipe = inquiry->recipe;
+    const AxisFinding *found = inquiry->found;
+    Evidence *evidence = &inquiry->evidence;
+
+    *evidence = (Evidence){.views = inquiry->refusal ? NO_READING : (Reading){found->axis, found->uncertainty},
+                           .slices = NO_READING,
+                           .rival_slices = NO_READING,
+                           .centroid = NO_READING,
+                           .best_match = given_or(found->axis, curve_top(inquiry)),
+                           .lean = lean_of(recipe, found),
+                           .has_many_pairs = views_range(&recipe->views) > 270,
+                           .views_have_rival = !isnan(found->rival)};
+    if (!recipe->beam.is_parallel)
+        return TRUE;
+    const Binned quick = inquiry->binned.bin > 1 ? middle_bands(&inquiry->binned, QUICK_BANDS) : inquiry->binned;
+    if (!ask_slices(inquiry, &quick, given_or(found->axis, given_or(given, evidence->best_match)), error))
+        return FALSE;
+    if (is_settled(evidence) || fabs(evidence->slices.axis - given) < 2 * evidence->slices.error)
+        return TRUE;
+
+    g_auto(Binned) whole = bin_bands(recipe, inquiry->bands, 1);
+    const Air air = find_air(recipe, inquiry->bands);
+    if (air.left && air.right)
+        evidence->centroid = find_centroid(recipe, &whole);
+    const gboolean astray = fabs(evidence->slices.axis - evidence->centroid.axis) > 1 + 3 * evidence->centroid.error;
+    const double guess = astray ? evidence->centroid.axis : given_or(evidence->slices.axis, evidence->best_match);
+    if ((astray || inquiry->binned.bin > 1) && !ask_slices(inquiry, &whole, guess, error))
+        return FALSE;
+    choose_slices(evidence);
+    if (getenv("AXD"))
+        fprintf(stderr, "   pre %.2f %.2f\n", evidence->slices.axis, evidence->slices.error);
+    return slices_are_seconded(evidence) || confirm_slices(inquiry, &whole, error);
+}
+
+static void take_verdict(Inquiry *inquiry)
 {
     AxisFinding *found = inquiry->found;
-    const SliceFinding *slices = &inquiry->slices;
-    const double apart = fabs(slices->axis - found->axis), lean = lean_of(inquiry->recipe, found);
+    const Reading verdict = weigh_evidence(inquiry->evidence);
+    const Evidence *e = &inquiry->evidence;
 
-    found->slices = slices->axis;
     if (getenv("AXD"))
-        fprintf(stderr, "   views %.2f %.2f (m %.2f w %.2f r %.1f)%s slices %.2f %.2f r %.1f top %.1f\n", found->axis,
-                found->uncertainty, found->mirror, found->wedge, found->rival, inquiry->refusal ? " refused" : "",
-                slices->axis, slices->uncertainty, slices->rival, curve_top(inquiry));
-    if (isnan(slices->axis))
+        fprintf(stderr,
+                "   views %.2f %.2f (m %.2f w %.2f r %.1f)%s slices %.2f %.2f r %.1f top %.1f centroid %.2f %.2f\n",
+                found->axis, found->uncertainty, found->mirror, found->wedge, found->rival,
+                inquiry->refusal ? " refused" : "", e->slices.axis, e->slices.error, e->rival_slices.axis,
+                curve_top(inquiry), e->centroid.axis, e->centroid.error);
+    found->slices = inquiry->evidence.slices.axis;
+    found->centroid = inquiry->evidence.centroid.axis;
+    if (isnan(verdict.axis))
         return;
-    /* Noise has faint dips too. One counts if opposite views match best there, or if it is clear and alone. */
-    const gboolean seconded =
-        fabs(slices->axis - given_or(found->axis, curve_top(inquiry))) <= 1 + lean + 3 * slices->uncertainty;
-    const gboolean clear =
-        isnan(slices->rival) && slices->uncertainty < MAX((double)inquiry->recipe->columns / 170, 0.4);
-    if (!clear && (!seconded || (!isnan(slices->rival) && !isnan(found->rival))))
-        return;
-    if (inquiry->refusal) {
-        g_clear_error(&inquiry->refusal);
-        found->axis = slices->axis;
-        found->uncertainty = slices->uncertainty;
-        return;
-    }
-    if (apart <= lean + 0.2 && found->uncertainty < 0.25) {
-        if (apart - lean > slices->uncertainty)
-            found->uncertainty = MAX(found->uncertainty, (apart - lean) / 1.5);
-        return;
-    }
-    const double own = 1 / pow(found->uncertainty, 2), other = 1 / (pow(slices->uncertainty, 2) + lean * lean);
-    if (slices_agree(inquiry) && own > 4 * other)
-        return;
-    if (apart > 6 * sqrt(1 / own + 1 / other)) {
-        /* One of them is on another feature altogether. A seam is a few views, and a slice is all. */
-        const gboolean by_slices = slices->uncertainty < DOUBTFUL * (double)inquiry->binned.bin || other > own;
-        if (by_slices) {
-            found->axis = slices->axis;
-            found->uncertainty = MAX(slices->uncertainty, MIN(apart / 3, 2 * DOUBTFUL));
-        }
-        return;
-    }
-    found->axis = (own * found->axis + other * slices->axis) / (own + other);
-    found->uncertainty = MAX(1 / sqrt(MAX(own, other)), apart * sqrt(own * other) / (own + other));
+    g_clear_error(&inquiry->refusal);
+    found->axis = verdict.axis;
+    found->uncertainty = verdict.error;
 }
 
 /* A cylinder that is mounted off the axis along the first view has a misfit of only 0.04. So one that is not far
@@ -160,8 +167,6 @@ static void weigh_full_turn(Inquiry *inquiry)
     const gboolean seconded = fabs(found->full_turn_axis - turn.axis) < 2 + (double)inquiry->recipe->columns / 100;
     const gboolean unclear = inquiry->refusal || found->uncertainty > DOUBTFUL;
 
-    if (getenv("AXF"))
-        fprintf(stderr, "   full %.3f %d %d\n", turn.misfit, seconded, unclear);
     if (turn.misfit > (seconded && unclear ? 0.3 : 0.025))
         found->full_turn_axis = NAN;
     else if (!seconded)
@@ -175,21 +180,21 @@ static gboolean inquire(Inquiry *inquiry, double given, GError **error)
     AxisFinding *found = inquiry->found;
 
     views_give_an_axis(recipe, found, &inquiry->refusal);
-    if (!ask_slices(inquiry, given, error))
+    if (!gather_evidence(inquiry, given, error))
         return FALSE;
-    weigh_slices(inquiry);
+    take_verdict(inquiry);
     if (!inquiry->refusal && found->uncertainty > MAX(3, (double)recipe->columns / 100))
         tomo_fail(&inquiry->refusal, BF_ERROR_INPUT, "the axis is too uncertain, at %.1f +- %.1f; " ADVICE, found->axis,
                   found->uncertainty);
     weigh_full_turn(inquiry);
-    return (!inquiry->refusal && found->uncertainty <= DOUBTFUL && rows_keep_their_sums(recipe, &inquiry->binned)) ||
+    return (!inquiry->refusal && found->uncertainty <= DOUBTFUL && rows_keep_their_sums(&inquiry->binned)) ||
            find_horizontal_axis(inquiry->session, recipe, &inquiry->horizontal_row, error);
 }
 
 static Inquiry inquiry_begin(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found)
 {
     return (Inquiry){session, recipe,
-                     bands,   bin_bands(bands, (bands->columns - 1) / QUICK_COLUMNS + 1),
+                     bands,   bin_bands(recipe, bands, (bands->columns - 1) / QUICK_COLUMNS + 1),
                      found,   .horizontal_row = NAN};
 }
 

@@ -4,6 +4,7 @@
  * radius R are a Fourier series in the angle up to the order w R: even orders for the part that is symmetric
  * about the axis, and odd ones for the rest. So there is no grid with errors of its own, and any angles will do. */
 #include "findings.h"
+#include <stdio.h>
 
 enum { MOST_WAVES = 16, FEWEST_WAVES = 3, BINS = 128, SPARE_ORDERS = 4 };
 /* How far a sample that leaves the detector is taken to reach, in half widths. */
@@ -35,8 +36,11 @@ static void remove_series(const double *series, int terms, gint64 views, double 
 {
     for (const double *term = series; term < series + terms * views; term += views) {
         double sums[4] = {0};
-        for (gint64 i = 0; i < views; i++)
-            sums[i % 4] += term[i] * values[i];
+        for (gint64 i = 0; i + 4 <= views; i += 4)
+            for (int lane = 0; lane < 4; lane++)
+                sums[lane] += term[i + lane] * values[i + lane];
+        for (gint64 i = views - views % 4; i < views; i++)
+            sums[0] += term[i] * values[i];
         const double part = sums[0] + sums[1] + sums[2] + sums[3];
         for (gint64 i = 0; i < views; i++)
             values[i] -= part * term[i];
@@ -134,19 +138,28 @@ static double transform(const Fit *fit, const float *band, gint64 columns, doubl
     return pow(bends / (double)(fit->views * fit->bins) / 0.822, 4) / 6 / (double)fit->bin;
 }
 
+/* What white noise of that variance in a bin leaves over in a view. */
+static double noise_power(const Fit *fit, double variance)
+{
+    double power = 0;
+
+    for (int wave = fit->first_wave; wave <= fit->waves; wave++)
+        power += variance * wave * wave * (double)fit->bins * (fit->whole ? 1 : 0.375);
+    return power;
+}
+
 static void add_band(const Fit *fit, const float *band, gint64 columns, Sums *sums)
 {
     const gint64 views = fit->views, size = 2L * (fit->waves + 1) * views;
     g_autofree double *spectra = g_new0(double, size), *rest = g_new(double, size);
-    const double variance = transform(fit, band, columns, spectra);
 
+    sums->noise += noise_power(fit, transform(fit, band, columns, spectra));
     memcpy(rest, spectra, sizeof(double) * size);
     for (int wave = fit->first_wave; wave <= fit->waves; wave++) {
         const double *even = spectra + 2L * wave * views, *odd = even + views, turn = G_PI * wave / fit->radius;
         double *even_rest = rest + 2L * wave * views, *odd_rest = even_rest + views;
         remove_series(fit->series[0], terms_of(0, order_of(fit, wave)), views, even_rest);
         remove_series(fit->series[1], terms_of(1, order_of(fit, wave)), views, odd_rest);
-        sums->noise += variance * wave * wave * (double)fit->bins * (fit->whole ? 1 : 0.375);
         for (gint64 i = 0; i < views; i++) {
             const double fitted_even = even[i] - even_rest[i], fitted_odd = odd[i] - odd_rest[i];
             sums->signal += (even[i] * even[i] + odd[i] * odd[i]) / (double)views;
@@ -171,6 +184,48 @@ static gboolean find_motion(const Fit *fit, const Sums *sums, Findings *findings
     return findings->motion > 0.5 && explained > 0.6 * all;
 }
 
+/* A sample that slips once leaves little over, as the series follows it within a few views. But the last view before
+ * and the first after are shifted in opposite ways. Returns the latter, or 0. */
+static gint64 find_slip(const Fit *fit, const Sums *sums)
+{
+    g_autofree double *powers = g_new(double, fit->views);
+    double clearest = 0;
+    gint64 found = 0;
+
+    for (gint64 i = 0; i < fit->views; i++)
+        powers[i] = sums->along[i] * sums->along[i] / sums->slope[i];
+    /* The median square of normal noise is 0.455 of its variance. */
+    const double variance = quantile(powers, fit->views, 0.5) / 0.455;
+    for (gint64 i = 1; i < fit->views; i++) {
+        const double jump = sums->along[i] / sums->slope[i] - sums->along[i - 1] / sums->slope[i - 1];
+        const double clarity = fabs(jump) / sqrt(variance * (1 / sums->slope[i] + 1 / sums->slope[i - 1]));
+        if (fabs(jump) > 1 && clarity > clearest &&
+            powers[i] + powers[i - 1] > 0.3 * (sums->left_over[i] + sums->left_over[i - 1])) {
+            clearest = clarity;
+            found = i;
+        }
+    }
+    if (getenv("AXD") && found)
+        fprintf(stderr, "   slip z %.1f jump %.1f share %.2f\n", clearest,
+                sums->along[found] / sums->slope[found] - sums->along[found - 1] / sums->slope[found - 1],
+                (powers[found] + powers[found - 1]) / (sums->left_over[found] + sums->left_over[found - 1]));
+    return clearest > 7 ? found : 0;
+}
+
+/* Pixels are too coarse for a plate that is seen edge on. They fold a part of its finest detail into all waves. */
+static double aliases_of(const Fit *fit, const Bands *bands, gint64 view)
+{
+    const gint64 width = fit->bins * fit->bin;
+    double bends = 0;
+
+    for (gint64 band = 0; band < bands->count; band++) {
+        const float *row = bands->values + (band * bands->views + view) * bands->columns + fit->first;
+        for (gint64 x = 1; x < width - 1; x++)
+            bends += pow(row[x - 1] - 2 * row[x] + row[x + 1], 2);
+    }
+    return noise_power(fit, bends / (double)(6 * width * fit->bin)) / 2;
+}
+
 static void judge(Session *session, const Recipe *recipe, const Fit *fit, const Sums *sums, Findings *findings)
 {
     g_autoptr(GArray) odd = numbers_new();
@@ -180,11 +235,20 @@ static void judge(Session *session, const Recipe *recipe, const Fit *fit, const 
 
     for (gint64 i = 0; i < fit->views; i++) {
         NUMBER_AT(findings->residual, recipe_view(recipe, i)) = sqrt(sums->left_over[i] / sums->signal);
-        if (sums->left_over[i] > 16 * fmax(usual, noise / 4) + 0.04 * sums->signal)
+        const double excess = sums->left_over[i] - 16 * fmax(usual, noise / 4) - 0.04 * sums->signal;
+        if (excess > 0 && excess > aliases_of(fit, &findings->bands, i))
             numbers_add(odd, (double)recipe_view(recipe, i));
     }
     g_autofree char *list = numbers_text(odd);
     const gboolean moves = find_motion(fit, sums, findings);
+    const gint64 slip = find_slip(fit, sums);
+    if (getenv("AXD"))
+        fprintf(stderr,
+                "   resid whole %d waves %d misfit %.3f usual/noise %.2f motion %.2f %d worst/usual %.1f worst/signal "
+                "%.3f\n",
+                fit->whole, fit->waves, misfit, usual / sums->noise, findings->motion, moves,
+                quantile(sums->left_over, fit->views, 1) / usual,
+                quantile(sums->left_over, fit->views, 1) / sums->signal);
     if (odd->len)
         session_warn(session, "views-disagree",
                      "the views %s do not fit the others. The sample may have moved there, or their angles or the axis "
@@ -196,6 +260,12 @@ static void judge(Session *session, const Recipe *recipe, const Fit *fit, const 
             "the views are shifted against each other by %.1f columns (RMS), which blurs the slices; see whether the "
             "sample or the stage is loose, and whether the axis is right",
             findings->motion);
+    else if (slip)
+        session_warn(
+            session, "sample-moves",
+            "the sample jumps sideways from view %ld to view %ld, which doubles edges in the slices and misleads the "
+            "search for the axis; look at those views, and see whether the sample or the stage is loose",
+            recipe_view(recipe, slip - 1), recipe_view(recipe, slip));
     else if (misfit > (fit->whole ? 0.15 : 0.5))
         session_warn(
             session, "views-inconsistent",

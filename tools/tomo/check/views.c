@@ -90,7 +90,8 @@ static void find_odd_masses(Traits *traits)
     for (gint64 i = 0; i < traits->count; i++) {
         if (traits->faults[i] != SOUND)
             continue;
-        if (whole && traits->mass[i] > 1.2 * high + 6 * scatter + 0.08)
+        /* Against the air at the sides, since a phase fringe may be brighter still. */
+        if (whole && traits->mass[i] + log(fmax(traits->left[i], traits->right[i])) > 1.2 * high + 6 * scatter + 0.08)
             traits->faults[i] = BLOCKED;
         else if (traits->mass[i] < 0.15 * middle && middle - traits->mass[i] > 6 * scatter + 0.02)
             traits->faults[i] = NO_SAMPLE;

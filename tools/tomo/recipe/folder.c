@@ -15,6 +15,23 @@ static gboolean remove_file(const Output *output, const char *name, GError **err
            tomo_fail(error, BF_ERROR_OUTPUT, "cannot remove %s: %s", path, g_strerror(errno));
 }
 
+/* Other files there are the user's, and keep the folder. */
+static gboolean remove_trials(const Output *output, BfRun *run, GError **error)
+{
+    g_autofree char *folder = output_path(output, TRIALS_FOLDER);
+    g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+    const Output trials = {.folder = folder};
+
+    for (const char *name; names && (name = g_dir_read_name(names));) {
+        g_autofree char *path = output_path(&trials, name);
+        if (g_regex_match_simple("^(axis_[0-9]+\\.[0-9]{2}\\.tif|axis-trials\\.png)$", name, 0, 0) &&
+            !bf_run_is_input(run, path) && !remove_file(&trials, name, error))
+            return FALSE;
+    }
+    g_rmdir(folder);
+    return TRUE;
+}
+
 static gboolean has_provenance(const char *path, const char *provenance)
 {
     TIFF *tiff = tiff_open_quietly(path);
@@ -57,8 +74,8 @@ static gboolean on_start(BfRun *run, void *data, GError **error)
     struct stat old;
 
     folder->keeps_report = bf_run_is_idle(run) && stat(report, &old) == 0 && old.st_size > 0;
-    if (!folder->keeps_report &&
-        !(remove_file(output, "report.json", error) && remove_file(output, "report.html", error)))
+    if (!folder->keeps_report && !(remove_file(output, "report.json", error) &&
+                                   remove_file(output, "report.html", error) && remove_trials(output, run, error)))
         return FALSE;
     for (guint i = 0; i < stale->len; i++) {
         if (folder->overwrite && !remove_file(output, stale->pdata[i], error))

@@ -3,6 +3,9 @@
 
 #include "recipe.h"
 
+/* Within the output's folder, for the trial slices of an axis in doubt. */
+#define TRIALS_FOLDER "axis-trials"
+
 typedef struct {
     Session *session;
     const Recipe *recipe;
@@ -10,8 +13,8 @@ typedef struct {
     gboolean keeps_report; /* once the run has begun: it changes nothing, so the report still holds */
 } Folder;
 
-/* Leaves the folder as it is until nothing can refuse the run. Then the report goes, and stale slices are named or
- * removed. The folder must outlive the run's execution. */
+/* Leaves the folder as it is until nothing can refuse the run. Then the report goes with its trial slices, and stale
+ * slices are named or removed. The folder must outlive the run's execution. */
 void folder_watch(Folder *folder, BfRun *run);
 /* After the report is written: with --sync, waits until the disk has it. */
 gboolean folder_sync(const Folder *folder, BfRun *run, GError **error);

@@ -1,4 +1,5 @@
 /* One slice about several axes, to compare by eye: for --try-axis, and for an axis in doubt. */
+#include "recipe/folder.h"
 #include "report.h"
 
 enum { DOT = 3, LABEL = 8 * DOT, GAP = 4, SIDE_TRIALS = 4 };
@@ -133,7 +134,7 @@ gboolean try_doubted_axes(Session *session, const Recipe *recipe, const AxisFind
                  above = floor((first + (double)recipe->columns - 2 - recipe->axis) / step);
     const double axes[3] = {recipe->axis - step * CLAMP(below, 0, SIDE_TRIALS),
                             recipe->axis + step * CLAMP(above, 0, SIDE_TRIALS), step};
-    g_autofree char *folder = output_path(&recipe->output, "axis-trials");
+    g_autofree char *folder = output_path(&recipe->output, TRIALS_FOLDER);
     Recipe beside = *recipe;
 
     beside.output.folder = folder;
