@@ -2,10 +2,6 @@
 #include "tomo/destripe-change.cl"
 #include "tomo/destripe-defects.cl"
 
-typedef struct {
-    float v[56];
-} Tune;                // TUNE
-#define T(i) tune.v[i] // TUNE
 /* As in destripe-auto.h. */
 enum { MOST_SECTORS = 96, LANES = 8, KNOT_SPACING = 3, BAND = 16 };
 /* The rows that robust_means gives. */
@@ -22,21 +18,27 @@ float common(float a, float b)
     return a > 0 ? clamp(b, 0.0f, a) : clamp(b, a, 0.0f);
 }
 
-/* The weight of the sample `i` away, in a bell of three samples whose sides weigh `side` each. */
-float bell(int i, float side)
-{
-    return i ? side : 1 - 2 * side;
-}
-
 #include "tomo/destripe-narrow.cl"
 #include "tomo/destripe-soft.cl"
 
-/* The fringe of a tube that wobbles about the axis is erratic too, but on both sides. */
-kernel void acquit_tubes(BF_IN(statistics), BF_OUT(defects), float axis)
+/* Whether all columns from this one to an end of the detector are about as still. */
+bool is_still_to_end(global const float *motions, int x, int width)
+{
+    for (int i = x; i >= 0 && i < width; i += 2 * x < width ? -1 : 1)
+        if (motions[i] > 2 * motions[x])
+            return false;
+    return true;
+}
+
+/* Air without noise is unresponsive too, but up to an end. The fringe of a tube that wobbles about the axis is erratic
+ * too, but on both sides. */
+kernel void acquit_columns(BF_IN(statistics), BF_OUT(defects), float axis)
 {
     BF_EACH_PIXEL(defects);
     const int opposite = (int)clamp(rint(2 * axis - x), -8.0f, defects_view.width + 8.0f);
 
+    if (BF_AT(defects, x, 0) == UNRESPONSIVE && is_still_to_end(BF_FRAME(statistics), x, defects_view.width))
+        BF_AT(defects, x, 0) = SOUND;
     if (BF_AT(defects, x, 0) != ERRATIC || abs(opposite - x) < 8)
         return;
     for (int i = max(opposite - 3, 0); i <= min(opposite + 3, defects_view.width - 1); i++)

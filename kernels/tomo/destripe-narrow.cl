@@ -3,11 +3,21 @@
  *     sum trust (curvature - s'')^2 + height_cost s^2 + step_cost s'^2
  *
  * and each round takes the three weights from the last. So stripes and their sides become cheap where there are some,
- * and curvature that no stripe explains, such as that of an edge, loses its say. */
+ * and curvature that no stripe explains, such as that of an edge, loses its say. The factors
+ * below were fitted to the phantoms of tests/python/rings_population.py. */
 
 enum { CHUNK = 32, MARGIN = 40, WINDOW = CHUNK + 2 * MARGIN, TREND = 6, SCATTER_SAMPLES = 256 };
 enum { REST, DETAIL };
 enum { TARGET, TRUST, HEIGHT_COST, STEP_COST };
+
+/* In columns, and in attenuation. */
+constant float FIRST_BLUR = 1.8f, FIRST_HEIGHT = 0.015f, LEAST_HEIGHT = 6e-5f;
+/* The variance of the curvature, as multiples of the squares of what adds to it. */
+constant float DOUBT_OF_FAINT = 0.125f, DOUBT_OF_NOISE = 4.5f, DOUBT_OF_REST = 0.9f, DOUBT_OF_EDGE = 2;
+/* An edge that has no opposite on the detector counts as so much higher. */
+constant float UNSEEN_EDGE = 11;
+/* The variances of a stripe's height and step, as multiples of the squares of the last ones and of faint stripes. */
+constant float HEIGHT_OF_LAST = 16, HEIGHT_OF_FAINT = 0.1f, STEP_OF_LAST = 0.6f, STEP_OF_FAINT = 2.8f;
 
 float bend(global const float *row, int x, int width)
 {
@@ -40,7 +50,7 @@ kernel void measure_scatter(BF_IN(curvature), BF_OUT(scatter))
 
 /* The curvature that the stripes leave, and the same without its trend. At first there are no stripes, so it is
  * blurred instead, which leaves little of them and most of an edge. */
-kernel void leave_curvature(BF_IN(curvature), BF_IN(known), BF_IN(stripes), BF_OUT(rest), int first, Tune tune)
+kernel void leave_curvature(BF_IN(curvature), BF_IN(known), BF_IN(stripes), BF_OUT(rest), int first)
 {
     BF_EACH_PIXEL(rest);
     const int width = rest_view.width;
@@ -50,7 +60,7 @@ kernel void leave_curvature(BF_IN(curvature), BF_IN(known), BF_IN(stripes), BF_O
         return;
     for (int i = -TREND; i <= TREND; i++) {
         const int at = clamp(x + i, 0, width - 1);
-        const float weight = exp(-0.5f * square(i / T(2)));
+        const float weight = exp(-0.5f * square(i / FIRST_BLUR));
         nearby[TREND + i] =
             BF_AT(curvature, at, MEAN) - bend(BF_FRAME(known), at, width) - bend(BF_FRAME(stripes), at, width);
         blurred += weight * nearby[TREND + i];
@@ -68,50 +78,37 @@ float row_at(global const float *row, float x, int width)
     return x >= 0 && x <= width - 1 ? mix(row[left], row[min(left + 1, width - 1)], x - left) : 0;
 }
 
-float blurred_at(global const float *row, float x, int width, float side)
-{
-    return (1 - 2 * side) * row_at(row, x, width) + side * (row_at(row, x - 1, width) + row_at(row, x + 1, width));
-}
-
 /* What stands alike on both sides of the axis is a tube around it, and no stripe. */
 kernel void weigh_columns(BF_IN(curvature), BF_IN(known), BF_IN(stripes), BF_IN(rest), BF_IN(scatter), BF_OUT(terms),
-                          float axis, int round, Tune tune)
+                          float axis, int first)
 {
     BF_EACH_PIXEL(terms);
     const int width = terms_view.width;
     global const float *rests = BF_ROW(rest, frame, 0, REST), *details = BF_ROW(rest, frame, 0, DETAIL);
-    const float faint = square(BF_AT(scatter, 0, 0)) + square(T(3));
-    /* An edge is known from its opposite as far as the columns on both sides lie alike. */
-    const float between = 2 * axis - floor(2 * axis), misfit = T(43) + (1 - T(43)) * 4 * between * (1 - between);
-    float doubt = T(4) * faint, height = 0, tube_here = 0, unexplained = 0;
-    const bool first = round == 0, late = round >= T(52);
-    const float blur = late ? T(49) : T(5);
+    const float faint = square(BF_AT(scatter, 0, 0)) + square(LEAST_HEIGHT);
+    float doubt = 0, height = 0, tube_here = 0;
 
     if (y > 0)
         return;
     for (int i = -1; i <= 1; i++) {
         const int at = clamp(x + i, 0, width - 1);
-        const float opposite = 2 * axis - at, own = blurred_at(rests, at, width, blur);
-        const bool paired = fabs(at - axis) > T(6), seen = opposite >= 0 && opposite <= width - 1;
+        const float opposite = 2 * axis - at;
+        const bool paired = fabs(at - axis) > 2, seen = opposite >= 0 && opposite <= width - 1;
         const float tube = paired && !first ? common(details[at], row_at(details, opposite, width)) : 0;
-        const float edge = !seen    ? T(7) * own
-                           : paired ? common(own, T(8) * blurred_at(rests, opposite, width, blur))
+        const float edge = !seen    ? UNSEEN_EDGE * rests[at]
+                           : paired ? common(rests[at], row_at(rests, opposite, width))
                                     : 0;
-        doubt += bell(i, 0.25f) * T(9) * BF_AT(curvature, at, VARIANCE) +
-                 bell(i, T(10)) * T(11) * square(details[at] - tube) +
-                 bell(i, late ? T(46) : T(12)) * (late ? T(55) : T(13)) * square(edge) * (first || !seen ? 1 : misfit);
-        height += bell(i, T(14)) * square(BF_AT(stripes, at, 0));
-        unexplained += i ? 0 : square(details[at] - tube);
+        doubt += DOUBT_OF_NOISE * BF_AT(curvature, at, VARIANCE) + DOUBT_OF_REST * square(details[at] - tube) +
+                 DOUBT_OF_EDGE * square(edge);
+        height += square(BF_AT(stripes, at, 0)) / 3;
         tube_here = i ? tube_here : tube;
     }
     const float trend = rests[x] - details[x], step = CLAMPED(stripes, x + 1, 0) - BF_AT(stripes, x, 0);
     BF_AT(terms, x, TARGET) = BF_AT(curvature, x, MEAN) - bend(BF_FRAME(known), x, width) - trend - tube_here;
-    BF_AT(terms, x, TRUST) = 1 / doubt;
-    BF_AT(terms, x, HEIGHT_COST) = 1 / (first ? square(T(15)) : T(16) * faint + T(17) * height + T(53) * unexplained);
-    BF_AT(terms, x, STEP_COST) =
-        first
-            ? 0
-            : 1 / (T(18) * faint + T(19) * square(step) + T(54) * (unexplained + square(CLAMPED(rest, x + 1, DETAIL))));
+    BF_AT(terms, x, TRUST) = 1 / (doubt / 3 + DOUBT_OF_FAINT * faint);
+    BF_AT(terms, x, HEIGHT_COST) =
+        1 / (first ? square(FIRST_HEIGHT) : HEIGHT_OF_FAINT * faint + HEIGHT_OF_LAST * height);
+    BF_AT(terms, x, STEP_COST) = first ? 0 : 1 / (STEP_OF_FAINT * faint + STEP_OF_LAST * square(step));
 }
 
 /* An item solves the five-diagonal equations in a window around its chunk of columns, by Cholesky's method. */

@@ -3,6 +3,14 @@
 
 enum { SLOPE, SLOPE_REST, SLOPE_TRUST };
 
+/* These were fitted as those of destripe-narrow.cl were. First the slope's noise beside the axis, and the share of a
+ * cut-off sample that counts as noise at the rim. */
+constant float LEAST_SLOPE = 2.5e-5f, RIM_NOISE = 0.055f;
+/* The variance of a slope, as multiples of the squares of what adds to it. It doubles at NEAR_AXIS radii. */
+constant float SLOPE_OF_NOISE = 4.7f, SLOPE_OF_EDGE = 0.3f, SLOPE_OF_RIPPLES = 0.22f, NEAR_AXIS = 34;
+/* A knot's first and least deviation, in attenuation, and its variance as a multiple of its last square. */
+constant float FIRST_KNOT = 0.009f, LEAST_KNOT = 1e-5f, KNOT_OF_LAST = 2.5f;
+
 /* The sector less the stripes, blurred to suit the step. */
 float sample_sector(global const float *means, global const float *stripes, float column, int width, float step)
 {
@@ -82,7 +90,7 @@ kernel void backproject_polar(BF_IN(sums), global const int *places, BF_OUT(slic
     for (int away = 0; away <= quarter; away++) {
         const float a = radius * cospi(max(2 * away - 1.0f, 0.0f) / count),
                     b = radius * cospi(min(2 * away + 1.0f, 2.0f * quarter) / count);
-        const float low = radii + min(a, b) - 0.5f, high = radii + max(a, b) + 0.5f;
+        const float span = max(fabs(a - b), 1.0f), low = radii + (a + b - span) / 2, high = low + span;
         const float weight = (away % quarter ? 1 : 0.5f) / (high - low);
         for (int side = -1; side <= 1; side += 2) {
             global const float *sectors = BF_FRAME(sums) + (first + count + side * away) % count;
@@ -96,18 +104,16 @@ kernel void backproject_polar(BF_IN(sums), global const int *places, BF_OUT(slic
             BF_AT(slice, x, places[first + i]) = values[i];
 }
 
-kernel void slope_sectors(BF_IN(slice), BF_OUT(slopes), Tune tune)
+/* Over three radii and three sectors. */
+kernel void slope_sectors(BF_IN(slice), BF_OUT(slopes))
 {
     BF_EACH_PIXEL(slopes);
     float sum = 0;
 
-    const float taps[] = {T(48), T(24), 1 - 2 * (T(24) + T(48)), T(24), T(48)};
-
-    for (int j = -1; j <= 1; j++)
-        for (int i = -2; i <= 2; i++) {
-            const int row = clamp(y + j, 0, slopes_view.height - 1);
-            sum += bell(j, T(47)) * taps[i + 2] * (CLAMPED(slice, x + i + 1, row) - CLAMPED(slice, x + i, row));
-        }
+    for (int j = -1; j <= 1; j++) {
+        const int row = clamp(y + j, 0, slopes_view.height - 1);
+        sum += (j ? 0.25f : 0.5f) * (CLAMPED(slice, x + 2, row) - CLAMPED(slice, x - 1, row)) / 3;
+    }
     BF_AT(slopes, x, y) = sum;
 }
 
@@ -136,36 +142,43 @@ kernel void leave_slopes(BF_IN(shared), BF_IN(knots), global const float *respon
     BF_AT(terms, x, SLOPE_REST) = BF_AT(terms, x, SLOPE) - slope;
 }
 
+/* Its square, if it stands ten deviations above the noise, and ever less below that. */
+float beyond_noise(float squared, float noise)
+{
+    return squared * (squared / (squared + 100 * noise));
+}
+
 /* A slope that no stripe explains is an edge in the sample, the more so if it is on both sides of the axis. The
  * detector covers the places from `first` to `last`. */
-kernel void weigh_radii(BF_IN(shared), BF_OUT(terms), float first, float last, Tune tune)
+kernel void weigh_radii(BF_IN(means), BF_IN(shared), BF_OUT(terms), float first, float last)
 {
     BF_EACH_PIXEL(terms);
     const int middle = terms_view.width / 2, place = x - middle;
     /* The rings of a stripe fade with the root of their radius. */
-    float noise = square(T(25)) / (abs(place) + 1), rests = 0, edges = 0, ripples = 0;
+    float noise = square(LEAST_SLOPE) / (abs(place) + 1), ripples = 0;
 
     if (y > 0)
         return;
+    /* A sample that is wider than the detector makes the slice rise towards its rim. */
+    const int far_end = last > -first ? means_view.width - 1 : 0;
+    const float cut_off = (BF_AT(means, far_end, 0) + BF_AT(means, far_end, means_view.height / 2)) / 2;
+    noise += square(RIM_NOISE * cut_off / middle / (2 + fabs(place - (place < 0 ? first : last))));
     for (int i = -3; i <= 3; i++)
         noise += CLAMPED(shared, x + i, VARIANCE) / 7;
-    for (int i = -1; i <= 1; i++) {
-        const float rest = CLAMPED(terms, x + i, SLOPE_REST), opposite = CLAMPED(terms, middle - place - i, SLOPE_REST);
-        rests += bell(i, T(29)) * square(rest);
-        edges += bell(i, T(31)) * square(-place > first && -place < last ? common(rest, T(27) * opposite) : rest);
-        ripples += square(CLAMPED(terms, x + i - 1, SLOPE_REST) - 2 * rest + CLAMPED(terms, x + i + 1, SLOPE_REST));
-    }
-    const float edginess = T(26) * noise + T(32) * square(edges) / (edges + T(45) * noise) +
-                           T(33) * square(ripples) / (ripples + 100 * noise);
-    const float doubt = edginess + T(30) * square(rests) / (rests + T(44) * noise);
+    for (int i = -1; i <= 1; i++)
+        ripples += square(CLAMPED(terms, x + i - 1, SLOPE_REST) - 2 * CLAMPED(terms, x + i, SLOPE_REST) +
+                          CLAMPED(terms, x + i + 1, SLOPE_REST));
+    const float rest = BF_AT(terms, x, SLOPE_REST), opposite = BF_AT(terms, middle - place, SLOPE_REST);
+    const float edge = -place > first && -place < last ? common(rest, opposite) : rest;
+    const float doubt = SLOPE_OF_NOISE * noise + SLOPE_OF_EDGE * beyond_noise(square(edge), noise) +
+                        SLOPE_OF_RIPPLES * beyond_noise(ripples, noise);
     const bool seen = place && place > first && place < last;
-    BF_AT(terms, x, SLOPE_TRUST) = seen ? 1 / (doubt * (1 + T(34) / abs(place))) : 0;
+    BF_AT(terms, x, SLOPE_TRUST) = seen ? 1 / (doubt * (1 + NEAR_AXIS / abs(place))) : 0;
 }
 
 /* The normal equations: for each knot, BAND entries from the diagonal on, and the right-hand side. A knot is cheap
  * where the last fit found a stripe. */
-kernel void set_equations(BF_IN(terms), BF_IN(knots), global const float *response, BF_OUT(equations), int first,
-                          Tune tune)
+kernel void set_equations(BF_IN(terms), BF_IN(knots), global const float *response, BF_OUT(equations), int first)
 {
     BF_EACH_PIXEL(equations);
     const int middle = terms_view.width / 2, knot = y - knots_view.width / 2, other = x < BAND ? knot + x : knot;
@@ -182,15 +195,10 @@ kernel void set_equations(BF_IN(terms), BF_IN(knots), global const float *respon
         }
     }
     for (int i = -1; i <= 1; i++)
-        height += bell(i, T(35)) * square(CLAMPED(knots, y + i, 0));
-    const float variance = first ? square(T(36)) : min(T(37) * height, square(T(38))) + square(T(39));
-    /* Steps between knots cost too, so that a wide stripe is not worn down from its middle. */
-    const float left = CLAMPED(knots, y - 1, 0), here = BF_AT(knots, y, 0), right = CLAMPED(knots, y + 1, 0);
-    const float before =
-        first ? 0 : 1 / (T(40) * square(here - left) + T(41) * (square(left) + square(here)) + square(T(42)));
-    const float after =
-        first ? 0 : 1 / (T(40) * square(right - here) + T(41) * (square(right) + square(here)) + square(T(42)));
-    BF_AT(equations, x, y) = x == 0 ? sum * 1.00001f + 1 / variance + before + after : x == 1 ? sum - after : sum;
+        height += square(CLAMPED(knots, y + i, 0)) / 3;
+    const float variance = first ? square(FIRST_KNOT) : KNOT_OF_LAST * height + square(LEAST_KNOT);
+    /* The small surplus keeps the pivots above their rounding errors. */
+    BF_AT(equations, x, y) = x == 0 ? sum * 1.00001f + 1 / variance : sum;
 }
 
 /* A work-group for each sinogram solves them by Cholesky's method. */

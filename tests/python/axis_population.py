@@ -154,7 +154,7 @@ def main():
     wrong, doubted = sum(one.is_wrong for one in outcomes), sum(bool(one.complaints) for one in outcomes)
     errors = np.nanpercentile([abs(one.error) for one in outcomes], [50, 95, 100]).round(2)
     print(f"{len(outcomes)} scans, {wrong} wrong, {doubted} refused or warned of; median, 95 %, worst error: {errors}")
-    return wrong > 0 or doubted > 0.03 * len(outcomes)
+    return int(wrong > 0 or doubted > 0.03 * len(outcomes))
 
 
 if __name__ == "__main__":

@@ -70,8 +70,8 @@ static gboolean decide(Work *work, GError **error)
     Findings *findings = &work->findings;
     double axis = work->options.axis;
 
-    if ((isnan(axis) ? !find_axis(work->session, recipe, &findings->bands, &findings->axis, &axis, error)
-                     : !review_axis(work->session, recipe, &findings->bands, &findings->axis, error)) ||
+    if ((isnan(axis) ? !find_axis(work->session, recipe, findings, &axis, error)
+                     : !review_axis(work->session, recipe, findings, error)) ||
         !recipe_set_axis(recipe, axis, error))
         return FALSE;
     return check_agreement(work->session, &work->options, recipe, findings, error) &&

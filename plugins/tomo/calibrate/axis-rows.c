@@ -4,15 +4,6 @@
 
 #include <math.h>
 
-Band band_copy(BfTask *task, const float *sinogram, int width, const gsize *views, const double *angles, int count)
-{
-    float *rows = bf_keep(task, g_new(float, (gsize)count *width), g_free);
-
-    for (int view = 0; view < count; view++)
-        memcpy(rows + (gsize)view * width, sinogram + views[view] * width, sizeof(float) * width);
-    return (Band){width, count, angles, rows, 0, 0};
-}
-
 double scale_sigma(int scale)
 {
     return sqrt(((4 << 2 * scale) - 1) / 3.0);

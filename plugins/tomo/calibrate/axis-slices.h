@@ -5,7 +5,7 @@
 #include "axis.h"
 
 /* Trial axes lie half a pixel apart, and are reconstructed together. */
-enum { TRIALS = 16, STRIP = 8, MOST_HALVES = 8, MOST_LEVELS = 12 };
+enum { TRIALS = 16, STRIP = 8, MOST_HALVES = 2 * MOST_SINOGRAMS, MOST_LEVELS = 12 };
 
 /* The sums of the gradient's length, of negative values, and of the gradient's square. The first two have dips. */
 typedef enum { VARIATION, NEGATIVE, ENERGY, MEASURES, DIPPING = ENERGY } Measure;

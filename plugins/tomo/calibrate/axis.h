@@ -1,4 +1,4 @@
-/* The parts of find-axis. They work on the host, on a few dozen rows of each sinogram. A position is
+/* The parts of the filters that find the axis. They work on the host. A position is
  * twice a column: the mirror about position s takes column x to s - x. */
 #pragma once
 
@@ -6,7 +6,7 @@
 
 #include <complex.h>
 
-enum { SEAM_VIEWS = 16, MOST_PAIRS = 12, MOST_SCALES = 10, NARROWEST = 16 };
+enum { SEAM_VIEWS = 16, MOST_PAIRS = 12, MOST_SCALES = 10, NARROWEST = 16, MOST_SINOGRAMS = 4 };
 
 /* A weighted sum of views, which stands for the view at an angle that was not measured. */
 typedef struct {
@@ -31,6 +31,29 @@ typedef struct {
     double column, error; /* an error of 0 stands for no estimate */
 } Estimate;
 
+/* ---- axis-stream.c: the task keeps all that these allocate ---- */
+
+/* By ascending angle. */
+typedef struct {
+    int count;
+    gsize *index;
+    double *angles;
+} SortedViews;
+
+typedef struct {
+    Band bands[MOST_SINOGRAMS];
+    int count;
+} Sinograms;
+
+/* For a `describe`: checks the input, and sorts its views. There are none if the task fails. */
+SortedViews describe_views(BfTask *task);
+Band band_copy(BfTask *task, const float *sinogram, const SortedViews *views);
+/* True for at most `most` frames from all over a stream, and for all of a live one. */
+gboolean is_sampled(BfTask *task, gint64 frame, int most);
+/* For a `process`: copies a few sinograms, and passes all on. */
+void keep_sinograms(BfTask *task, const SortedViews *views, Sinograms *kept);
+void publish_estimate(BfTask *task, const char *name, const char *error, Estimate estimate);
+
 /* ---- axis-views.c: which views can be compared ---- */
 
 /* Fills `index` with the views by ascending angle. Angles that run on for many turns are folded into one. A stage may
@@ -53,8 +76,6 @@ void band_clean_whole(Band *band);
 
 /* ---- axis-rows.c: arithmetic on rows ---- */
 
-/* Those views of a sinogram. The task keeps the copy. */
-Band band_copy(BfTask *task, const float *sinogram, int width, const gsize *views, const double *angles, int count);
 /* The band's slopes along the rows, at ever coarser scales: `scale` goes 0, 1, 2... `smooth` starts
  * as a copy of the rows. */
 void next_slopes(const Band *band, int scale, float *smooth, float *slopes);
@@ -102,6 +123,16 @@ gboolean mirror_is_telling(const Band *band, double column);
 /* ---- axis-wedge.c: a half turn joins its mirror image without a jump ---- */
 
 Estimate wedge_estimate(const Band *band, double near, int scale);
+
+/* ---- axis-likelihood.c ---- */
+
+typedef struct {
+    Estimate estimate;
+    double lead, fit; /* as axis-from-texture describes them */
+} Likeliest;
+
+Likeliest find_likeliest(const Band *bands, int count);
+gsize likelihood_bytes(int count, int width);
 
 /* ---- axis-fit.c: one line through the sinograms' estimates, whatever a few of them say ---- */
 

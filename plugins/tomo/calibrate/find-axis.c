@@ -30,11 +30,9 @@ typedef struct {
     Estimate by_mirror, by_wedge;
 } Sinogram;
 
-/* The views that are kept, by ascending angle. */
 typedef struct {
-    int count;
-    gsize *index;
-    double *angles, *doubled;
+    SortedViews kept;
+    double *doubled; /* their angles, if a half turn were a full one */
 } Views;
 
 typedef struct {
@@ -51,72 +49,60 @@ static void keep_pairs(const double *angles, int count, gboolean *kept)
         kept[pairs[i].a.view[0]] = kept[pairs[i].b.view[0]] = kept[pairs[i].b.view[pairs[i].b.count - 1]] = TRUE;
 }
 
-static gboolean is_half_turn(const Views *views)
+static gboolean is_half_turn(const SortedViews *views)
 {
     return views->angles[views->count - 1] - views->angles[0] < 1.1 * G_PI;
 }
 
-static void choose_views(BfTask *task, Views *views, double *angles, int count)
+static void choose_views(SortedViews *views, double *doubled)
 {
+    const int count = views->count, half = half_turn_views(views->angles, count);
     g_autofree gboolean *kept = g_new0(gboolean, count);
 
-    *views = (Views){count, bf_keep(task, g_new(gsize, count), g_free), bf_keep(task, g_new0(double, count), g_free),
-                     bf_keep(task, g_new0(double, count), g_free)};
-    sort_views(angles, views->index, count);
-    for (int i = 0; i < count; i++) {
-        views->angles[i] = angles[views->index[i]];
-        views->doubled[i] = 2 * views->angles[i];
-    }
+    for (int i = 0; i < count; i++)
+        doubled[i] = 2 * views->angles[i];
     keep_pairs(views->angles, count, kept);
     if (is_half_turn(views))
-        keep_pairs(views->doubled, count, kept);
-
-    const int half = half_turn_views(views->angles, count);
+        keep_pairs(doubled, count, kept);
     views->count = 0;
     for (int i = 0; i < count; i++)
         if (kept[i] || i < SEAM_VIEWS || (i >= half - SEAM_VIEWS && i < half)) {
             views->index[views->count] = views->index[i];
             views->angles[views->count] = views->angles[i];
-            views->doubled[views->count++] = views->doubled[i];
+            doubled[views->count++] = doubled[i];
         }
 }
 
 static void describe(BfTask *task)
 {
-    const BfFormat *in = bf_input(task, 0);
-    BfFormat *out = bf_output(task);
+    Views *views = bf_shared(task);
 
-    require_sinograms(task);
-    if (in->width < NARROWEST || in->height < 4)
-        bf_fail(task, BF_ERROR_INPUT, "it needs at least %d columns and 4 views, not %ld and %ld", NARROWEST, in->width,
-                in->height);
-    g_autofree double *angles = bf_failed(task) ? NULL : turn_angles(task, bf_input(task, 0)->height);
-    if (angles && !bf_failed(task))
-        choose_views(task, bf_shared(task), angles, (int)in->height);
-    *out = (BfFormat){.width = 2 * in->width - 1, .height = 1, .depth = 1, .length = 1, .dimensions = 2};
+    views->kept = describe_views(task);
+    if (views->kept.count) {
+        views->doubled = bf_keep(task, g_new0(double, views->kept.count), g_free);
+        choose_views(&views->kept, views->doubled);
+    }
+    *bf_output(task) =
+        (BfFormat){.width = 2 * bf_input(task, 0)->width - 1, .height = 1, .depth = 1, .length = 1, .dimensions = 2};
 }
 
 static gsize memory(BfTask *task, const BfRegion *region G_GNUC_UNUSED, gint64 batch G_GNUC_UNUSED)
 {
     const gint64 length = bf_input(task, 0)->length, bands = length > 0 ? MIN(length, MOST_BANDS) : MOST_BANDS;
-    return sizeof(float) * bands * bf_input(task, 0)->width * (((Views *)bf_shared(task))->count + 4 * MOST_SCALES);
+    return sizeof(float) * bands * bf_input(task, 0)->width *
+           (((Views *)bf_shared(task))->kept.count + 4 * MOST_SCALES);
 }
 
-/* Keeps sinograms from all over a stream, or the first of a live one. */
 static void process(BfTask *task)
 {
     const Views *views = bf_shared(task);
     const BfFrames *in = bf_in(task, 0);
-    const gint64 step = MAX((bf_input(task, 0)->length + MOST_BANDS - 1) / MOST_BANDS, 1);
     Search *search = bf_state(task);
 
-    for (gint64 i = 0; i < in->count && search->count < MOST_BANDS; i++) {
-        if ((in->first + i) % step != step / 2)
-            continue;
-        search->sinograms[search->count++] = (Sinogram){
-            .band = band_copy(task, bf_data(in, i), (int)in->width, views->index, views->angles, views->count),
-            .index = (double)(in->first + i)};
-    }
+    for (gint64 i = 0; i < in->count && search->count < MOST_BANDS; i++)
+        if (is_sampled(task, in->first + i, MOST_BANDS))
+            search->sinograms[search->count++] =
+                (Sinogram){.band = band_copy(task, bf_data(in, i), &views->kept), .index = (double)(in->first + i)};
 }
 
 static void clean(BfTask *task G_GNUC_UNUSED, gint64 index, void *search)
@@ -185,7 +171,7 @@ static Estimate as_a_full_turn(BfTask *task, Search *search)
     const Views *views = bf_shared(task);
     int scale;
 
-    if (!is_half_turn(views))
+    if (!is_half_turn(&views->kept))
         return (Estimate){0};
     const Sinogram *leader = vote(task, search, views->doubled);
     const Estimate estimate = bf_failed(task) ? (Estimate){0} : mirror_estimate(&leader->mirror, search->top, &scale);
@@ -217,14 +203,6 @@ static Estimate combine(Estimate a, Estimate b)
 
     return (Estimate){(weight_a * a.column + weight_b * b.column) / weight,
                       sqrt(MAX(1, pow(a.column - b.column, 2) * weight_a * weight_b / weight) / weight)};
-}
-
-static void publish_estimate(BfTask *task, const char *name, const char *error, Estimate estimate)
-{
-    if (estimate.error) {
-        bf_publish(task, name, estimate.column);
-        bf_publish(task, error, estimate.error);
-    }
 }
 
 static void publish(BfTask *task, const Search *search)
@@ -271,7 +249,7 @@ static void flush(BfTask *task)
     search->score = bf_data(curve, 0);
     bf_for_each(task, search->count, clean, search);
     const Estimate full_turn = as_a_full_turn(task, search);
-    vote(task, search, ((Views *)bf_shared(task))->angles);
+    vote(task, search, ((Views *)bf_shared(task))->kept.angles);
     bf_for_each(task, search->count, refine, search);
     bf_publish(task, "full-turn", full_turn.error > 0);
     if (full_turn.error)

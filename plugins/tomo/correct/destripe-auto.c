@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-Tune tune; // TUNE
 static const BfProperty properties[] = {
     BF_DOUBLE("axis", 0, -1e9, 1e9, "Column of the axis, with the centre of column 0 at 0; if unset, the middle"),
     ANGLE_PROPERTIES(180),
@@ -65,7 +64,7 @@ static void sort_into_sectors(BfTask *task, Setup *setup, const double *angles, 
 static void choose_scales(Setup *setup, gint64 width)
 {
     const double axis = setup->sectors.axis, reach = MAX(axis + 0.5, (double)width - 0.5 - axis);
-    double step = MAX(reach / MOST_RADII, tune.v[51]);
+    double step = MAX(reach / MOST_RADII, 1);
 
     /* Stripes are rings only about an axis that is on the detector, or nearly. */
     if (reach > 2 * (double)width || reach < BAND)
@@ -73,7 +72,7 @@ static void choose_scales(Setup *setup, gint64 width)
     do {
         setup->scales[setup->scale_count++] =
             (SoftScale){.radii = MIN((gint64)ceil(reach / step), MOST_RADII), .step = step};
-        step *= tune.v[50];
+        step *= COARSER;
     } while (setup->scale_count < MOST_SCALES && reach / step >= 48);
 }
 
@@ -83,11 +82,6 @@ static void describe(BfTask *task)
     Setup *setup = bf_shared(task);
     g_autofree double *angles = turn_angles(task, in->height);
 
-    {
-        char *p = getenv("TUNE");
-        for (int i = 0; p && *p && i < 56; i++)
-            tune.v[i] = (float)g_ascii_strtod(p, &p);
-    } // TUNE
     require_sinograms(task);
     if (bf_failed(task))
         return;
@@ -137,8 +131,8 @@ static void remove_stripes(BfTask *task)
     const Defects defects = find_defects(task, DEFECT_SNR, DEFECT_RADIUS);
     Sectors sectors = setup->sectors;
 
-    BF_LAUNCH(task, bf_kernel(task, NULL, "acquit_tubes"), bf_grid_of(defects.marks), BF_AS_FRAMES(defects.statistics),
-              BF_AS_FRAMES(defects.marks), BF_AS_FLOAT(sectors.axis));
+    BF_LAUNCH(task, bf_kernel(task, NULL, "acquit_columns"), bf_grid_of(defects.marks),
+              BF_AS_FRAMES(defects.statistics), BF_AS_FRAMES(defects.marks), BF_AS_FLOAT(sectors.axis));
     sectors.places = state->places;
     sectors.means = new_profiles(task, setup->filled);
     BF_LAUNCH(task, bf_kernel(task, NULL, "average_sectors"), bf_grid_of(sectors.means), BF_AS_FRAMES(in),

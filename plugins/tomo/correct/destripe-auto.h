@@ -4,11 +4,6 @@
 
 #include "destripe.h"
 
-typedef struct {
-    float v[56];
-} Tune;           // TUNE
-extern Tune tune; // TUNE
-
 /* destripe-auto.cl has these too. */
 enum { MOST_SECTORS = 96, LANES = 8, KNOT_SPACING = 3, BAND = 16, MOST_RADII = 512 };
 

@@ -1,8 +1,8 @@
 /* Stripes with sharp sides, from the curvature across the columns that all views share. */
 #include "destripe-auto.h"
 
-enum { CHUNK = 32 };            /* as in the kernels */
-#define ROUNDS ((int)tune.v[0]) // TUNE
+enum { CHUNK = 32 }; /* as in the kernels */
+enum { ROUNDS = 6 };
 
 BfFrames *shared_curvature(BfTask *task, const Sectors *sectors)
 {
@@ -10,7 +10,7 @@ BfFrames *shared_curvature(BfTask *task, const Sectors *sectors)
 
     BF_LAUNCH(task, bf_kernel(task, NULL, "bend_sectors"), bf_grid_of(each), BF_AS_FRAMES(sectors->means),
               BF_AS_FRAMES(each));
-    robust_means(task, each, shared, tune.v[1]);
+    robust_means(task, each, shared, 2.6);
     return shared;
 }
 
@@ -25,10 +25,10 @@ BfFrames *find_narrow_stripes(BfTask *task, const Sectors *sectors, BfFrames *cu
               BF_AS_FRAMES(curvature), BF_AS_FRAMES(scatter));
     for (int round = 0; round < ROUNDS; round++) {
         BF_LAUNCH(task, bf_kernel(task, NULL, "leave_curvature"), columns, BF_AS_FRAMES(curvature), BF_AS_FRAMES(known),
-                  BF_AS_FRAMES(stripes), BF_AS_FRAMES(rest), BF_AS_INT(round == 0), BF_AS_VALUE(tune));
+                  BF_AS_FRAMES(stripes), BF_AS_FRAMES(rest), BF_AS_INT(round == 0));
         BF_LAUNCH(task, bf_kernel(task, NULL, "weigh_columns"), columns, BF_AS_FRAMES(curvature), BF_AS_FRAMES(known),
                   BF_AS_FRAMES(stripes), BF_AS_FRAMES(rest), BF_AS_FRAMES(scatter), BF_AS_FRAMES(terms),
-                  BF_AS_FLOAT(sectors->axis), BF_AS_INT(round), BF_AS_VALUE(tune));
+                  BF_AS_FLOAT(sectors->axis), BF_AS_INT(round == 0));
         BF_LAUNCH(task, bf_kernel(task, NULL, "fit_columns"),
                   bf_grid((stripes->width - 1) / CHUNK + 1, 1, stripes->count), BF_AS_FRAMES(terms),
                   BF_AS_FRAMES(stripes));

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-#define ROUNDS ((int)tune.v[20]) // TUNE
-#define FITS ((int)tune.v[21])   // TUNE
+enum { ROUNDS = 2, FITS = 3 };
 /* A knot reaches this many radii, once it is blurred. */
 enum { KNOT_REACH = 3 * KNOT_SPACING };
 
@@ -20,13 +19,13 @@ static double spline(double t)
     return t < 1 ? 2.0 / 3 - t * t + t * t * t / 2 : pow(MAX(2 - t, 0), 3) / 6;
 }
 
-/* The stripe of one knot, as blurred as the polar slice is. */
+/* The stripe of one knot, as blurred as the slopes of the polar slice are. */
 static double blurred_knot(int distance)
 {
     double sum = 0, weights = 0;
 
     for (int i = -KNOT_SPACING; i <= KNOT_SPACING; i++) {
-        const double weight = exp(-0.5 * pow(i / tune.v[22], 2));
+        const double weight = exp(-0.5 * pow(i / 1.55, 2));
         sum += weight * spline((double)(distance + i) / KNOT_SPACING);
         weights += weight;
     }
@@ -100,8 +99,8 @@ static void measure_slopes(BfTask *task, const Sectors *sectors, const SoftScale
     BF_LAUNCH(task, bf_kernel(task, NULL, "backproject_polar"), bf_grid(places, (sectors->end - 1) / LANES + 1, count),
               BF_AS_FRAMES(polar->sums), BF_AS_BUFFER(sectors->places), BF_AS_FRAMES(polar->slice));
     BF_LAUNCH(task, bf_kernel(task, NULL, "slope_sectors"), bf_grid_of(polar->slopes), BF_AS_FRAMES(polar->slice),
-              BF_AS_FRAMES(polar->slopes), BF_AS_VALUE(tune));
-    robust_means(task, polar->slopes, polar->shared, tune.v[23]);
+              BF_AS_FRAMES(polar->slopes));
+    robust_means(task, polar->slopes, polar->shared, 1.2);
 }
 
 static void sum_stripes(BfTask *task, const Sectors *sectors, const SoftScale *scale, BfFrames *knots, BfFrames *soft,
@@ -137,11 +136,11 @@ void add_soft_stripes(BfTask *task, const Sectors *sectors, const SoftScale *sca
         for (int fit = 0; fit < FITS; fit++) {
             BF_LAUNCH(task, bf_kernel(task, NULL, "leave_slopes"), radii, BF_AS_FRAMES(polar.shared),
                       BF_AS_FRAMES(knots), BF_AS_BUFFER(scale->response), BF_AS_FRAMES(terms), BF_AS_INT(fit == 0));
-            BF_LAUNCH(task, bf_kernel(task, NULL, "weigh_radii"), radii, BF_AS_FRAMES(polar.shared),
-                      BF_AS_FRAMES(terms), BF_AS_FLOAT(first), BF_AS_FLOAT(last), BF_AS_VALUE(tune));
+            BF_LAUNCH(task, bf_kernel(task, NULL, "weigh_radii"), radii, BF_AS_FRAMES(sectors->means),
+                      BF_AS_FRAMES(polar.shared), BF_AS_FRAMES(terms), BF_AS_FLOAT(first), BF_AS_FLOAT(last));
             BF_LAUNCH(task, bf_kernel(task, NULL, "set_equations"), bf_grid_of(equations), BF_AS_FRAMES(terms),
                       BF_AS_FRAMES(knots), BF_AS_BUFFER(scale->response), BF_AS_FRAMES(equations),
-                      BF_AS_INT(round + fit == 0), BF_AS_VALUE(tune));
+                      BF_AS_INT(round + fit == 0));
             BF_LAUNCH(task, bf_kernel(task, NULL, "fit_knots"), group_for_each(task, count), BF_AS_FRAMES(equations),
                       BF_AS_FRAMES(knots), BF_AS_LOCAL(sizeof(float) * (BAND + 1) * knots->width));
         }

@@ -50,20 +50,29 @@ Reading find_centroid(const Recipe *recipe, const Binned *binned);
 
 /* ---- axis-weigh.c ---- */
 
+/* The results of axis-from-texture. */
+typedef struct {
+    Reading reading;
+    double lead, fit;
+} Texture;
+
 typedef struct {
     Reading views, slices, rival_slices, centroid;
-    double best_match; /* of opposite views, even if that is too little for an axis */
-    double lean;       /* how far a tilt may set the bands apart from the middle row */
-    gboolean has_many_pairs, views_have_rival;
+    Texture texture;
+    double best_match;   /* of opposite views, even if that is too little for an axis */
+    double views_spread; /* half the distance between their two estimates */
+    double lean;         /* how far a tilt may set the bands apart from the middle row */
+    gboolean has_many_pairs, views_have_rival, is_wide;
 } Evidence;
 
 /* Opposite views are sure, and the slices do not object. */
 gboolean is_settled(const Evidence *evidence);
+/* Over a full turn, the texture is far surer than all else. */
+gboolean texture_decides(const Evidence *evidence);
 /* Of the slices' best axis and its rival, puts first the one that other evidence points to. */
 void choose_slices(Evidence *evidence);
-/* Whether opposite views match best, or the centre of mass swings, near the slices' axis. */
 gboolean slices_are_seconded(const Evidence *evidence);
-Reading weigh_evidence(Evidence evidence);
+Reading weigh_evidence(const Evidence *evidence);
 
 /* ---- axis-probes.c ---- */
 
@@ -76,6 +85,9 @@ gboolean probe_bands(Session *session, const Recipe *recipe, const Bands *bands,
 /* What axis-from-slices says of bands at those angles. The guess may be NAN. */
 gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binned, const double *angles, double guess,
                       Reading *found, Reading *rival, GError **error);
+
+/* For bands that are not binned. */
+gboolean probe_texture(Session *session, const Recipe *recipe, const Bands *bands, Texture *found, GError **error);
 
 /* ---- axis-turn.c ---- */
 

@@ -166,3 +166,21 @@ gboolean probe_slices(Session *session, const Recipe *recipe, const Binned *binn
         (Reading){result_of(run, "slices", "rival") * bin + shift, result_of(run, "slices", "rival-uncertainty") * bin};
     return TRUE;
 }
+
+gboolean probe_texture(Session *session, const Recipe *recipe, const Bands *bands, Texture *found, GError **error)
+{
+    Chain chain = chain_begin(session);
+
+    chain_add_memory_in(&chain, bands->values, bands->columns, bands->views, bands->count);
+    chain_add(&chain, "axis-from-texture", "texture");
+    set_angles(&chain, &recipe->views);
+    chain_add(&chain, "null", NULL);
+    g_autoptr(BfRun) run = session_probe(session, chain_finish(&chain, error), 0, error);
+    if (!run)
+        return FALSE;
+    *found = (Texture){
+        {result_of(run, "texture", "axis") + (double)recipe->first_column, result_of(run, "texture", "uncertainty")},
+        result_of(run, "texture", "lead"),
+        result_of(run, "texture", "fit")};
+    return TRUE;
+}

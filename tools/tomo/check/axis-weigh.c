@@ -1,10 +1,17 @@
-/* One axis from the three kinds of evidence. Each can fasten on the wrong feature, so each needs a second. */
+/* One axis from four kinds of evidence. Each can fasten on the wrong feature, so each needs a second. */
 #include "axis-parts.h"
 
-static gboolean exists(Reading reading)
-{
-    return !isnan(reading.axis);
-}
+/* Opposite views and the texture both rest on the seam of a half turn, so they have less say than the others. The
+ * best match of opposite views can only second. An axis with less than ENOUGH is never sure. */
+static const double SAY_OF_SEAM = 0.9, SAY_OF_SLICES = 1.1, SAY_OF_CENTROID = 1.2, SAY_OF_MATCH = 0.6, ENOUGH = 1.3;
+
+/* Beyond an error of VAGUE columns, a witness would second anything. */
+enum { WITNESSES = 4, VAGUE = 2 };
+
+typedef struct {
+    Reading reading;
+    double say;
+} Witness;
 
 /* Within that many standard errors, and what pixels and tilt add. FALSE if either is missing. */
 static gboolean are_within(const Evidence *evidence, Reading a, Reading b, double errors)
@@ -14,91 +21,111 @@ static gboolean are_within(const Evidence *evidence, Reading a, Reading b, doubl
 
 gboolean is_settled(const Evidence *evidence)
 {
-    return evidence->views.error < SURE &&
-           (!exists(evidence->slices) || are_within(evidence, evidence->views, evidence->slices, 2));
+    /* What passes in and out of view at the seam misleads more than the error says. */
+    const double sure = evidence->is_wide && !evidence->has_many_pairs ? 0.1 : SURE;
+
+    return evidence->views.error < sure &&
+           (isnan(evidence->slices.axis) || are_within(evidence, evidence->views, evidence->slices, 2));
 }
 
-/* They come from the same views, so the mean is little surer than the surer, and less so if they differ. */
-static Reading mean_of(Reading a, Reading b)
+gboolean texture_decides(const Evidence *evidence)
 {
-    if (!exists(a) || !exists(b))
-        return exists(a) ? a : b;
-    const double of_a = 1 / (a.error * a.error), of_b = 1 / (b.error * b.error), both = of_a + of_b;
-    return (Reading){(of_a * a.axis + of_b * b.axis) / both, MAX(1 / sqrt(MAX(of_a, of_b) + MIN(of_a, of_b) / 2),
-                                                                 fabs(a.axis - b.axis) * sqrt(of_a * of_b) / both)};
+    return evidence->has_many_pairs && evidence->texture.fit > 0.7 && evidence->texture.lead > 20;
 }
 
-static gboolean is_seconded(const Evidence *evidence, Reading slices)
+static gboolean is_near_match(const Evidence *evidence, Reading reading)
 {
-    return are_within(evidence, slices, evidence->centroid, 3) ||
-           (fabs(slices.axis - evidence->best_match) <= 1 + evidence->lean + 3 * slices.error &&
-            !(exists(evidence->rival_slices) && evidence->views_have_rival));
+    return fabs(reading.axis - evidence->best_match) <= 1 + evidence->lean + 2 * MIN(reading.error, 1);
+}
+
+/* The factors make the errors hold over the tests' population of scans. */
+static void call_witnesses(const Evidence *evidence, Witness all[WITNESSES])
+{
+    const Texture *texture = &evidence->texture;
+    const gboolean telling = texture->fit > 0.15 && (texture->lead > 3 || is_near_match(evidence, texture->reading));
+
+    all[0] = (Witness){{evidence->slices.axis, 0.75 * evidence->slices.error}, SAY_OF_SLICES};
+    all[1] = (Witness){evidence->centroid, SAY_OF_CENTROID};
+    all[2] = (Witness){{telling ? texture->reading.axis : NAN, hypot(1.2 * texture->reading.error, 0.15)}, SAY_OF_SEAM};
+    for (int i = 0; i < 3; i++)
+        all[i].reading.error = hypot(all[i].reading.error, evidence->lean);
+    all[3] = (Witness){{evidence->views.axis, hypot(1.2 * evidence->views.error, evidence->views_spread)}, SAY_OF_SEAM};
+}
+
+/* The say of all that agree with the reading, itself included. */
+static double support_of(const Evidence *evidence, const Witness all[WITNESSES], Reading reading)
+{
+    double support = isnan(evidence->views.axis) && is_near_match(evidence, reading) ? SAY_OF_MATCH : 0;
+
+    for (int i = 0; i < WITNESSES; i++)
+        support +=
+            are_within(evidence, reading, all[i].reading, 3) ? all[i].say * MIN(VAGUE / all[i].reading.error, 1) : 0;
+    return support;
 }
 
 gboolean slices_are_seconded(const Evidence *evidence)
 {
-    return is_seconded(evidence, evidence->slices);
+    Witness all[WITNESSES];
+
+    call_witnesses(evidence, all);
+    /* A periodic sample fools both in the same way. */
+    return support_of(evidence, all, all[0].reading) >
+           (!isnan(evidence->rival_slices.axis) && evidence->views_have_rival ? ENOUGH + SAY_OF_MATCH : ENOUGH);
 }
 
 void choose_slices(Evidence *evidence)
 {
-    const Reading best = evidence->slices;
+    Evidence swapped = *evidence;
 
-    if (!is_seconded(evidence, best) && is_seconded(evidence, evidence->rival_slices)) {
-        evidence->slices = evidence->rival_slices;
-        evidence->rival_slices = best;
-    }
+    swapped.slices = evidence->rival_slices;
+    swapped.rival_slices = evidence->slices;
+    if (!slices_are_seconded(evidence) && slices_are_seconded(&swapped))
+        *evidence = swapped;
 }
 
-/* The centre of mass is blunt, but never on another feature. It gives way only where the other two agree. */
-static void heed_centroid(Evidence *evidence)
+/* They come from the same views, so the mean is little surer than the surest, and less so if they differ. */
+static Reading mean_around(const Evidence *evidence, const Witness all[WITNESSES], Reading anchor)
 {
-    const gboolean views_fit = are_within(evidence, evidence->views, evidence->centroid, 4),
-                   slices_fit = are_within(evidence, evidence->slices, evidence->centroid, 4);
+    double weights = 0, greatest = 0, pull = 0, squares = 0;
 
-    if (!exists(evidence->centroid))
-        return;
-    if (are_within(evidence, evidence->views, evidence->slices, 3)) {
-        evidence->centroid = views_fit || slices_fit ? evidence->centroid : NO_READING;
-    } else if (views_fit || slices_fit) {
-        evidence->views = views_fit ? evidence->views : NO_READING;
-        evidence->slices = slices_fit ? evidence->slices : NO_READING;
-    } else if (exists(evidence->views) && evidence->views.error < evidence->centroid.error) {
-        evidence->centroid = NO_READING;
-    } else {
-        evidence->views = evidence->slices = NO_READING;
+    for (int i = 0; i < WITNESSES; i++) {
+        if (!are_within(evidence, anchor, all[i].reading, 3))
+            continue;
+        const double weight = pow(all[i].reading.error, -2), off = all[i].reading.axis - anchor.axis;
+        weights += weight;
+        greatest = MAX(greatest, weight);
+        pull += weight * off;
+        squares += weight * off * off;
     }
+    return (Reading){anchor.axis + pull / weights,
+                     sqrt(MAX(2 / (weights + greatest), 0.7 * (squares - pull * pull / weights) / weights))};
 }
 
-/* An axis that nothing bears out is never sure. */
-static Reading in_doubt(Reading reading)
+Reading weigh_evidence(const Evidence *evidence)
 {
-    return (Reading){reading.axis, hypot(reading.error, DOUBTFUL)};
-}
-
-Reading weigh_evidence(Evidence evidence)
-{
-    if (is_settled(&evidence)) {
-        const double apart = fabs(evidence.slices.axis - evidence.views.axis) - evidence.lean;
-        if (apart > evidence.slices.error)
-            evidence.views.error = MAX(evidence.views.error, MIN(apart / 1.5, SURE));
-        return evidence.views;
+    if (is_settled(evidence)) {
+        const Reading views = evidence->views;
+        const double apart = fabs(evidence->slices.axis - views.axis) - evidence->lean;
+        return (Reading){views.axis,
+                         apart > evidence->slices.error ? MAX(views.error, MIN(apart / 1.5, SURE)) : views.error};
     }
-    heed_centroid(&evidence);
-    const Reading views = evidence.views,
-                  centroid = {evidence.centroid.axis, hypot(evidence.centroid.error, evidence.lean)};
-    const Reading slices = {evidence.slices.axis, hypot(evidence.slices.error, evidence.lean)};
+    if (texture_decides(evidence))
+        return (Reading){evidence->texture.reading.axis, hypot(evidence->texture.reading.error, 0.07)};
 
-    if (!exists(views) && !exists(slices))
-        return fabs(centroid.axis - evidence.best_match) <= 1 + 3 * centroid.error ? centroid : in_doubt(centroid);
-    if (!exists(views))
-        return slices_are_seconded(&evidence) ? mean_of(slices, centroid) : in_doubt(slices);
-    if (!exists(slices) || are_within(&evidence, views, slices, 5))
-        return mean_of(mean_of(views, slices), centroid);
-    /* One of them is on another feature. A seam is a few views, and a slice is all; a full turn has many pairs. */
-    if (evidence.has_many_pairs && views.error < DOUBTFUL)
-        return views;
-    if (exists(centroid))
-        return in_doubt(fabs(slices.axis - centroid.axis) < fabs(views.axis - centroid.axis) ? slices : views);
-    return in_doubt(slices.error < MAX(views.error, DOUBTFUL) ? slices : views);
+    Witness all[WITNESSES];
+    Reading best = NO_READING;
+    double most = 0, support = 0;
+
+    call_witnesses(evidence, all);
+    for (int i = 0; i < WITNESSES; i++) {
+        const double own = support_of(evidence, all, all[i].reading);
+        /* Among near equals, the surer. */
+        const double rank = own - 0.25 * MIN(all[i].reading.error, 1);
+        if (rank > most) {
+            most = rank;
+            support = own;
+            best = mean_around(evidence, all, all[i].reading);
+        }
+    }
+    return (Reading){best.axis, support < ENOUGH ? hypot(best.error, DOUBTFUL) : best.error};
 }

@@ -14,6 +14,7 @@ typedef struct {
     Session *session;
     const Recipe *recipe;
     const Bands *bands;
+    Air air;
     Binned binned;
     AxisFinding *found;
     Evidence evidence;
@@ -100,57 +101,75 @@ static gboolean confirm_slices(Inquiry *inquiry, const Binned *binned, GError **
     return TRUE;
 }
 
-/* A few binned slices serve to confirm an axis. Only one that they must find or mend is worth all bands and columns. */
+/* For an axis that is not settled: looks at all bands and columns, in every way. */
+static gboolean look_closer(Inquiry *inquiry, GError **error)
+{
+    const Recipe *recipe = inquiry->recipe;
+    Evidence *evidence = &inquiry->evidence;
+    g_auto(Binned) whole = bin_bands(recipe, inquiry->bands, 1);
+    const gboolean in_air = inquiry->air.left && inquiry->air.right;
+
+    /* At a seam, the outline of a sample in air is no texture. */
+    if ((evidence->has_many_pairs || !in_air) &&
+        !probe_texture(inquiry->session, recipe, &whole.bands, &evidence->texture, error))
+        return FALSE;
+    if (texture_decides(evidence))
+        return TRUE;
+    evidence->centroid = in_air ? find_centroid(recipe, &whole) : NO_READING;
+    const Reading hint = in_air ? evidence->centroid : evidence->texture.reading;
+    const gboolean astray = !slices_are_seconded(evidence) && !isnan(hint.axis);
+    const double guess = astray ? hint.axis : given_or(evidence->slices.axis, evidence->best_match);
+    if ((astray || inquiry->binned.bin > 1) && !ask_slices(inquiry, &whole, guess, error))
+        return FALSE;
+    choose_slices(evidence);
+    return slices_are_seconded(evidence) || confirm_slices(inquiry, &whole, error);
+}
+
+/* A few binned slices serve to confirm an axis. */
 static gboolean gather_evidence(Inquiry *inquiry, double given, GError **error)
 {
     const Recipe *recipe = inquiry->recipe;
     const AxisFinding *found = inquiry->found;
     Evidence *evidence = &inquiry->evidence;
+    const gboolean has_many_pairs = views_range(&recipe->views) > 270;
 
     *evidence = (Evidence){.views = inquiry->refusal ? NO_READING : (Reading){found->axis, found->uncertainty},
                            .slices = NO_READING,
                            .rival_slices = NO_READING,
                            .centroid = NO_READING,
+                           .texture = {NO_READING},
                            .best_match = given_or(found->axis, curve_top(inquiry)),
+                           .views_spread = has_many_pairs ? 0 : given_or(found->mirror - found->wedge, 0) / 2,
                            .lean = lean_of(recipe, found),
-                           .has_many_pairs = views_range(&recipe->views) > 270,
-                           .views_have_rival = !isnan(found->rival)};
+                           .has_many_pairs = has_many_pairs,
+                           .views_have_rival = !isnan(found->rival),
+                           .is_wide = !inquiry->air.left && !inquiry->air.right};
     if (!recipe->beam.is_parallel)
         return TRUE;
     const Binned quick = inquiry->binned.bin > 1 ? middle_bands(&inquiry->binned, QUICK_BANDS) : inquiry->binned;
     if (!ask_slices(inquiry, &quick, given_or(found->axis, given_or(given, evidence->best_match)), error))
         return FALSE;
-    if (is_settled(evidence) || fabs(evidence->slices.axis - given) < 2 * evidence->slices.error)
-        return TRUE;
-
-    g_auto(Binned) whole = bin_bands(recipe, inquiry->bands, 1);
-    const Air air = find_air(recipe, inquiry->bands);
-    if (air.left && air.right)
-        evidence->centroid = find_centroid(recipe, &whole);
-    const gboolean astray = fabs(evidence->slices.axis - evidence->centroid.axis) > 1 + 3 * evidence->centroid.error;
-    const double guess = astray ? evidence->centroid.axis : given_or(evidence->slices.axis, evidence->best_match);
-    if ((astray || inquiry->binned.bin > 1) && !ask_slices(inquiry, &whole, guess, error))
-        return FALSE;
-    choose_slices(evidence);
-    if (getenv("AXD"))
-        fprintf(stderr, "   pre %.2f %.2f\n", evidence->slices.axis, evidence->slices.error);
-    return slices_are_seconded(evidence) || confirm_slices(inquiry, &whole, error);
+    return is_settled(evidence) || fabs(evidence->slices.axis - given) < 2 * evidence->slices.error ||
+           look_closer(inquiry, error);
 }
 
 static void take_verdict(Inquiry *inquiry)
 {
     AxisFinding *found = inquiry->found;
-    const Reading verdict = weigh_evidence(inquiry->evidence);
+    const Reading verdict = weigh_evidence(&inquiry->evidence);
     const Evidence *e = &inquiry->evidence;
 
     if (getenv("AXD"))
         fprintf(stderr,
-                "   views %.2f %.2f (m %.2f w %.2f r %.1f)%s slices %.2f %.2f r %.1f top %.1f centroid %.2f %.2f\n",
+                "   views %.2f %.2f (m %.2f w %.2f r %.1f)%s slices %.2f %.2f r %.1f top %.1f centroid %.2f %.2f tex "
+                "%.2f %.2f lead %.0f fit %.2f wide %d\n",
                 found->axis, found->uncertainty, found->mirror, found->wedge, found->rival,
                 inquiry->refusal ? " refused" : "", e->slices.axis, e->slices.error, e->rival_slices.axis,
-                curve_top(inquiry), e->centroid.axis, e->centroid.error);
+                curve_top(inquiry), e->centroid.axis, e->centroid.error, e->texture.reading.axis,
+                e->texture.reading.error, e->texture.lead, e->texture.fit, e->is_wide);
     found->slices = inquiry->evidence.slices.axis;
     found->centroid = inquiry->evidence.centroid.axis;
+    found->texture = inquiry->evidence.texture.reading.axis;
     if (isnan(verdict.axis))
         return;
     g_clear_error(&inquiry->refusal);
@@ -191,11 +210,17 @@ static gboolean inquire(Inquiry *inquiry, double given, GError **error)
            find_horizontal_axis(inquiry->session, recipe, &inquiry->horizontal_row, error);
 }
 
-static Inquiry inquiry_begin(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found)
+static Inquiry inquiry_begin(Session *session, const Recipe *recipe, Findings *findings)
 {
-    return (Inquiry){session, recipe,
-                     bands,   bin_bands(recipe, bands, (bands->columns - 1) / QUICK_COLUMNS + 1),
-                     found,   .horizontal_row = NAN};
+    const Bands *bands = &findings->bands;
+
+    return (Inquiry){.session = session,
+                     .recipe = recipe,
+                     .bands = bands,
+                     .air = findings->air,
+                     .binned = bin_bands(recipe, bands, (bands->columns - 1) / QUICK_COLUMNS + 1),
+                     .found = &findings->axis,
+                     .horizontal_row = NAN};
 }
 
 static void warn_of_full_turn(const Inquiry *inquiry)
@@ -207,13 +232,14 @@ static void warn_of_full_turn(const Inquiry *inquiry)
                      inquiry->found->full_turn_axis, views_range(&inquiry->recipe->views));
 }
 
-gboolean find_axis(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, double *axis,
-                   GError **error)
+gboolean find_axis(Session *session, const Recipe *recipe, Findings *findings, double *axis, GError **error)
 {
+    AxisFinding *found = &findings->axis;
+
     if (recipe->columns < NARROWEST || recipe->views.count < 4)
         return tomo_fail(error, BF_ERROR_INPUT, "finding the axis takes %d columns and 4 views; give --axis COLUMN",
                          NARROWEST);
-    g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, bands, found);
+    g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, findings);
     if (!probe_frames(session, recipe, found, error) || !inquire(&inquiry, NAN, error))
         return FALSE;
     if (!isnan(inquiry.horizontal_row))
@@ -250,15 +276,17 @@ gboolean find_axis(Session *session, const Recipe *recipe, const Bands *bands, A
     return TRUE;
 }
 
-gboolean review_axis(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, GError **error)
+gboolean review_axis(Session *session, const Recipe *recipe, Findings *findings, GError **error)
 {
+    AxisFinding *found = &findings->axis;
+
     /* In laminography no two views are mirror images, and no row keeps its matter. */
     if (recipe->columns < NARROWEST || recipe->views.count < 4 || given_or(recipe->beam.tilt, 0) != 0)
         return TRUE;
-    g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, bands, found);
+    g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, findings);
     /* The axis is given, so only an interrupt may fail the run. */
     g_autoptr(GError) failure = NULL;
-    if (!probe_bands(session, recipe, bands, found, &failure) || !inquire(&inquiry, recipe->axis, &failure)) {
+    if (!probe_bands(session, recipe, inquiry.bands, found, &failure) || !inquire(&inquiry, recipe->axis, &failure)) {
         g_clear_pointer(&found->curve, g_free);
         session_warn(session, "not-checked", "the axis and the angles were not checked: %s", failure->message);
         return failure->code != BF_ERROR_CANCELLED || tomo_fail(error, BF_ERROR_CANCELLED, "%s", failure->message);

@@ -3,15 +3,19 @@
 
 #include "bands.h"
 
+/* Heights are in attenuation. */
+typedef struct {
+    gint64 count;        /* that stand out by themselves */
+    double height;       /* of the highest of those; 0 if there is none */
+    double faint_height; /* the usual height of a column over its neighbours */
+    double faint_ratio;  /* that over what the noise of the views and flats explains */
+} Stripes;
+
 typedef struct {
     gboolean rings_needed, zingers_needed;
-    gint64 stripes;       /* that stand out by themselves, in all bands */
-    double stripe_height; /* of the highest of those, in attenuation; 0 if there is none */
-    double faint_height;  /* the usual height of a column over its neighbours, in the worst band */
-    double faint_ratio;   /* that over what the noise of the views and flats explains */
-    gint64 zingers;       /* bright spots in the bands */
-    double zinger_rate;   /* those for each pixel of a projection */
+    Stripes stripes; /* the count of all bands, and the worst band's other figures */
+    gint64 zingers;  /* bright spots in the bands */
 } Blemishes;
 
 /* The recipe must have its axis. All processes get the same figures. */
-gboolean find_blemishes(Session *session, const Recipe *recipe, const Bands *bands, Blemishes *found, GError **error);
+Blemishes find_blemishes(Session *session, const Recipe *recipe, const Bands *bands);

@@ -132,33 +132,32 @@ gboolean check_frames(Session *session, const Options *options, Recipe *recipe, 
     return TRUE;
 }
 
-static gboolean check_blemishes(Session *session, const Options *options, Recipe *recipe, Findings *findings,
-                                GError **error)
+static void check_blemishes(Session *session, const Options *options, Recipe *recipe, Findings *findings)
 {
     Corrections *corrections = &recipe->corrections;
-    Blemishes found;
+    const Blemishes found = find_blemishes(session, recipe, &findings->bands);
 
-    if (!find_blemishes(session, recipe, &findings->bands, &found, error))
-        return FALSE;
     if (found.zingers_needed && !corrections->zingers && !corrections->is_attenuation) {
         const Advice advice = {
             .code = "zingers",
             .option = g_strdup("--zingers"),
             .reason = g_strdup_printf("the check's rows have %ld bright spots in single views", found.zingers)};
         corrections->zingers = advise(session, options, findings, advice, FALSE);
+        corrections->median |= corrections->zingers && !options->flat_average;
     }
     if (found.rings_needed && !corrections->rings) {
         const Advice advice = {.code = "rings",
                                .option = g_strdup("--rings auto"),
                                .reason = g_strdup_printf("some columns are off by %.1f %% in every view",
-                                                         100 * MAX(found.stripe_height, found.faint_height))};
+                                                         100 * MAX(found.stripes.height, found.stripes.faint_height))};
         corrections->rings = advise(session, options, findings, advice, FALSE) ? "auto" : NULL;
     }
-    return TRUE;
 }
 
-gboolean check_agreement(Session *session, const Options *options, Recipe *recipe, Findings *findings, GError **error)
+gboolean check_agreement(Session *session, const Options *options, Recipe *recipe, Findings *findings,
+                         GError **error G_GNUC_UNUSED)
 {
     check_residual(session, recipe, findings);
-    return check_blemishes(session, options, recipe, findings, error);
+    check_blemishes(session, options, recipe, findings);
+    return TRUE;
 }

@@ -49,6 +49,10 @@ void findings_clear(Findings *findings);
 
 /* check.c: looks at the frames, warns, and takes what is plainly no measurement out of the recipe. */
 gboolean check_frames(Session *session, const Options *options, Recipe *recipe, Findings *findings, GError **error);
+/* axis.c: sets `axis` to the one that all processes use. */
+gboolean find_axis(Session *session, const Recipe *recipe, Findings *findings, double *axis, GError **error);
+/* For a given axis: warns of what contradicts the recipe. */
+gboolean review_axis(Session *session, const Recipe *recipe, Findings *findings, GError **error);
 /* Once the recipe has its axis: compares the views with each other, and advises or applies corrections. */
 gboolean check_agreement(Session *session, const Options *options, Recipe *recipe, Findings *findings, GError **error);
 

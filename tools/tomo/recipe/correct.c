@@ -146,6 +146,7 @@ static void add_raw_frames(Chain *chain, const Recipe *recipe, const Sources *re
     add_unmasking(chain, recipe, role);
     if (steps->zingers) {
         chain_add(chain, "remove-zingers", "zingers");
+        chain_set(chain, "views", role == SINOGRAMS ? "rows" : "frames");
         if (references->flat) {
             chain_feed(chain, references->dark, 1);
             chain_feed(chain, references->flat, 2);

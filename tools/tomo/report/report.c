@@ -93,6 +93,7 @@ static void add_axis(JsonObject *report, const Outcome *outcome)
     add_number(estimates, "wedge", found->curve ? found->wedge : NAN);
     add_number(estimates, "slices", found->curve ? found->slices : NAN);
     add_number(estimates, "centroid", found->curve ? found->centroid : NAN);
+    add_number(estimates, "texture", found->curve ? found->texture : NAN);
 }
 
 static void add_volume_facts(JsonObject *report, const Recipe *recipe)
