@@ -11,13 +11,13 @@ enum { REST, DETAIL };
 enum { TARGET, TRUST, HEIGHT_COST, STEP_COST };
 
 /* In columns, and in attenuation. */
-constant float FIRST_BLUR = 1.8f, FIRST_HEIGHT = 0.015f, LEAST_HEIGHT = 6e-5f;
+constant float FIRST_BLUR = 1.7f, FIRST_HEIGHT = 0.016f, LEAST_HEIGHT = 1e-4f;
 /* The variance of the curvature, as multiples of the squares of what adds to it. */
-constant float DOUBT_OF_FAINT = 0.125f, DOUBT_OF_NOISE = 4.5f, DOUBT_OF_REST = 0.9f, DOUBT_OF_EDGE = 2;
+constant float DOUBT_OF_FAINT = 0.08f, DOUBT_OF_NOISE = 3.75f, DOUBT_OF_REST = 1, DOUBT_OF_EDGE = 2;
 /* An edge that has no opposite on the detector counts as so much higher. */
-constant float UNSEEN_EDGE = 11;
+constant float UNSEEN_EDGE = 6;
 /* The variances of a stripe's height and step, as multiples of the squares of the last ones and of faint stripes. */
-constant float HEIGHT_OF_LAST = 16, HEIGHT_OF_FAINT = 0.1f, STEP_OF_LAST = 0.6f, STEP_OF_FAINT = 2.8f;
+constant float HEIGHT_OF_LAST = 15, HEIGHT_OF_FAINT = 0.02f, STEP_OF_LAST = 0.6f, STEP_OF_FAINT = 2.4f;
 
 float bend(global const float *row, int x, int width)
 {

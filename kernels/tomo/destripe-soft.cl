@@ -5,11 +5,13 @@ enum { SLOPE, SLOPE_REST, SLOPE_TRUST };
 
 /* These were fitted as those of destripe-narrow.cl were. First the slope's noise beside the axis, and the share of a
  * cut-off sample that counts as noise at the rim. */
-constant float LEAST_SLOPE = 2.5e-5f, RIM_NOISE = 0.055f;
-/* The variance of a slope, as multiples of the squares of what adds to it. It doubles at NEAR_AXIS radii. */
-constant float SLOPE_OF_NOISE = 4.7f, SLOPE_OF_EDGE = 0.3f, SLOPE_OF_RIPPLES = 0.22f, NEAR_AXIS = 34;
+constant float LEAST_SLOPE = 2.7e-5f, RIM_NOISE = 0.14f;
+/* The variance of a slope, as multiples of the squares of what adds to it. */
+constant float SLOPE_OF_NOISE = 2.3f, SLOPE_OF_SCATTER = 6, SLOPE_OF_EDGE = 0.37f, SLOPE_OF_RIPPLES = 0.23f;
+/* Within this many radii, a grain on the axis looks ever more like a ring. */
+constant float NEAR_AXIS = 13;
 /* A knot's first and least deviation, in attenuation, and its variance as a multiple of its last square. */
-constant float FIRST_KNOT = 0.009f, LEAST_KNOT = 1e-5f, KNOT_OF_LAST = 2.5f;
+constant float FIRST_KNOT = 0.009f, LEAST_KNOT = 1e-5f, KNOT_OF_LAST = 2;
 
 /* The sector less the stripes, blurred to suit the step. */
 float sample_sector(global const float *means, global const float *stripes, float column, int width, float step)
@@ -160,9 +162,11 @@ kernel void weigh_radii(BF_IN(means), BF_IN(shared), BF_OUT(terms), float first,
     if (y > 0)
         return;
     /* A sample that is wider than the detector makes the slice rise towards its rim. */
-    const int far_end = last > -first ? means_view.width - 1 : 0;
-    const float cut_off = (BF_AT(means, far_end, 0) + BF_AT(means, far_end, means_view.height / 2)) / 2;
-    noise += square(RIM_NOISE * cut_off / middle / (2 + fabs(place - (place < 0 ? first : last))));
+    const int right = means_view.width - 1, across = means_view.height / 2;
+    const float cut_off = max(fabs(BF_AT(means, 0, 0) + BF_AT(means, 0, across)),
+                              fabs(BF_AT(means, right, 0) + BF_AT(means, right, across))) /
+                          2;
+    noise += square(RIM_NOISE * cut_off / middle / (4 + fabs(place - (place < 0 ? first : last))));
     for (int i = -3; i <= 3; i++)
         noise += CLAMPED(shared, x + i, VARIANCE) / 7;
     for (int i = -1; i <= 1; i++)
@@ -170,10 +174,12 @@ kernel void weigh_radii(BF_IN(means), BF_IN(shared), BF_OUT(terms), float first,
                           CLAMPED(terms, x + i + 1, SLOPE_REST));
     const float rest = BF_AT(terms, x, SLOPE_REST), opposite = BF_AT(terms, middle - place, SLOPE_REST);
     const float edge = -place > first && -place < last ? common(rest, opposite) : rest;
-    const float doubt = SLOPE_OF_NOISE * noise + SLOPE_OF_EDGE * beyond_noise(square(edge), noise) +
+    const float doubt = SLOPE_OF_NOISE * noise + SLOPE_OF_SCATTER * BF_AT(shared, x, VARIANCE) +
+                        SLOPE_OF_EDGE * beyond_noise(square(edge), noise) +
                         SLOPE_OF_RIPPLES * beyond_noise(ripples, noise);
+    const float nearness = NEAR_AXIS / abs(place);
     const bool seen = place && place > first && place < last;
-    BF_AT(terms, x, SLOPE_TRUST) = seen ? 1 / (doubt * (1 + NEAR_AXIS / abs(place))) : 0;
+    BF_AT(terms, x, SLOPE_TRUST) = seen ? 1 / (doubt * (1 + nearness + square(nearness))) : 0;
 }
 
 /* The normal equations: for each knot, BAND entries from the diagonal on, and the right-hand side. A knot is cheap

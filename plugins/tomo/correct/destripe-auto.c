@@ -11,7 +11,7 @@ static const BfProperty properties[] = {
     {0},
 };
 
-enum { FEWEST_SECTORS = 6, MOST_SCALES = 2, COARSER = 4, DEFECT_SNR = 3, DEFECT_RADIUS = 30 };
+enum { FEWEST_SECTORS = 6, MOST_SCALES = 2, COARSER = 4, FEWEST_RADII = 80, DEFECT_SNR = 3, DEFECT_RADIUS = 30 };
 
 typedef struct {
     Sectors sectors;
@@ -73,7 +73,7 @@ static void choose_scales(Setup *setup, gint64 width)
         setup->scales[setup->scale_count++] =
             (SoftScale){.radii = MIN((gint64)ceil(reach / step), MOST_RADII), .step = step};
         step *= COARSER;
-    } while (setup->scale_count < MOST_SCALES && reach / step >= 48);
+    } while (setup->scale_count < MOST_SCALES && reach / step >= FEWEST_RADII);
 }
 
 static void describe(BfTask *task)

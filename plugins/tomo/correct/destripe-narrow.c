@@ -10,7 +10,7 @@ BfFrames *shared_curvature(BfTask *task, const Sectors *sectors)
 
     BF_LAUNCH(task, bf_kernel(task, NULL, "bend_sectors"), bf_grid_of(each), BF_AS_FRAMES(sectors->means),
               BF_AS_FRAMES(each));
-    robust_means(task, each, shared, 2.6);
+    robust_means(task, each, shared, 3);
     return shared;
 }
 

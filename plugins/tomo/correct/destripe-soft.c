@@ -25,7 +25,7 @@ static double blurred_knot(int distance)
     double sum = 0, weights = 0;
 
     for (int i = -KNOT_SPACING; i <= KNOT_SPACING; i++) {
-        const double weight = exp(-0.5 * pow(i / 1.55, 2));
+        const double weight = exp(-0.5 * pow(i / 1.5, 2));
         sum += weight * spline((double)(distance + i) / KNOT_SPACING);
         weights += weight;
     }
@@ -100,7 +100,7 @@ static void measure_slopes(BfTask *task, const Sectors *sectors, const SoftScale
               BF_AS_FRAMES(polar->sums), BF_AS_BUFFER(sectors->places), BF_AS_FRAMES(polar->slice));
     BF_LAUNCH(task, bf_kernel(task, NULL, "slope_sectors"), bf_grid_of(polar->slopes), BF_AS_FRAMES(polar->slice),
               BF_AS_FRAMES(polar->slopes));
-    robust_means(task, polar->slopes, polar->shared, 1.2);
+    robust_means(task, polar->slopes, polar->shared, 1.15);
 }
 
 static void sum_stripes(BfTask *task, const Sectors *sectors, const SoftScale *scale, BfFrames *knots, BfFrames *soft,

@@ -1,7 +1,6 @@
 /* Weighs what opposite views and slices say of the axis, and warns of what does not fit. */
 #include "axis-parts.h"
 #include "findings.h"
-#include <stdio.h>
 
 enum { NARROWEST = 16, QUICK_COLUMNS = 640, QUICK_BANDS = 2 };
 
@@ -157,16 +156,7 @@ static void take_verdict(Inquiry *inquiry)
 {
     AxisFinding *found = inquiry->found;
     const Reading verdict = weigh_evidence(&inquiry->evidence);
-    const Evidence *e = &inquiry->evidence;
 
-    if (getenv("AXD"))
-        fprintf(stderr,
-                "   views %.2f %.2f (m %.2f w %.2f r %.1f)%s slices %.2f %.2f r %.1f top %.1f centroid %.2f %.2f tex "
-                "%.2f %.2f lead %.0f fit %.2f wide %d\n",
-                found->axis, found->uncertainty, found->mirror, found->wedge, found->rival,
-                inquiry->refusal ? " refused" : "", e->slices.axis, e->slices.error, e->rival_slices.axis,
-                curve_top(inquiry), e->centroid.axis, e->centroid.error, e->texture.reading.axis,
-                e->texture.reading.error, e->texture.lead, e->texture.fit, e->is_wide);
     found->slices = inquiry->evidence.slices.axis;
     found->centroid = inquiry->evidence.centroid.axis;
     found->texture = inquiry->evidence.texture.reading.axis;

@@ -4,7 +4,6 @@
  * radius R are a Fourier series in the angle up to the order w R: even orders for the part that is symmetric
  * about the axis, and odd ones for the rest. So there is no grid with errors of its own, and any angles will do. */
 #include "findings.h"
-#include <stdio.h>
 
 enum { MOST_WAVES = 16, FEWEST_WAVES = 3, BINS = 128, SPARE_ORDERS = 4 };
 /* How far a sample that leaves the detector is taken to reach, in half widths. */
@@ -205,10 +204,6 @@ static gint64 find_slip(const Fit *fit, const Sums *sums)
             found = i;
         }
     }
-    if (getenv("AXD") && found)
-        fprintf(stderr, "   slip z %.1f jump %.1f share %.2f\n", clearest,
-                sums->along[found] / sums->slope[found] - sums->along[found - 1] / sums->slope[found - 1],
-                (powers[found] + powers[found - 1]) / (sums->left_over[found] + sums->left_over[found - 1]));
     return clearest > 7 ? found : 0;
 }
 
@@ -242,13 +237,6 @@ static void judge(Session *session, const Recipe *recipe, const Fit *fit, const 
     g_autofree char *list = numbers_text(odd);
     const gboolean moves = find_motion(fit, sums, findings);
     const gint64 slip = find_slip(fit, sums);
-    if (getenv("AXD"))
-        fprintf(stderr,
-                "   resid whole %d waves %d misfit %.3f usual/noise %.2f motion %.2f %d worst/usual %.1f worst/signal "
-                "%.3f\n",
-                fit->whole, fit->waves, misfit, usual / sums->noise, findings->motion, moves,
-                quantile(sums->left_over, fit->views, 1) / usual,
-                quantile(sums->left_over, fit->views, 1) / sums->signal);
     if (odd->len)
         session_warn(session, "views-disagree",
                      "the views %s do not fit the others. The sample may have moved there, or their angles or the axis "
