@@ -74,7 +74,8 @@ static double level_of(const float *edge, gint64 step, const Bands *bands, gint6
 }
 
 /* Air is the brightest that there is, and level: in the mean and in every view. */
-static Edge judge_edge(const float *edge, gint64 step, const Bands *bands, gint64 window, double least, double contrast)
+static Edge judge_edge(const float *edge, gint64 step, const Bands *bands, gint64 window, double least, double contrast,
+                       gboolean lenient)
 {
     g_autoptr(GArray) outer = numbers_new(), rises = numbers_new();
     double noise, stripes, common = 0;
@@ -91,11 +92,13 @@ static Edge judge_edge(const float *edge, gint64 step, const Bands *bands, gint6
     for (gint64 view = 0; view < bands->views; view++)
         common += (NUMBER_AT(outer, view) - level) * (NUMBER_AT(outer, view) + NUMBER_AT(rises, view) - level - rise) /
                   (double)bands->views;
+    /* A sample thickens inwards, but flats that do not match the beam may slope either way. */
+    const double slope = lenient ? fmax(rise, -rise - 0.03 * contrast) : fabs(rise);
     return (Edge){level_of(edge, step, bands, window), stripes,
                   sqrt(fmax(common - 4 * noise * noise / sqrt((double)bands->views), 0)),
-                  fabs(rise) < 0.003 + 0.004 * fabs(level) + 4 * stripes + 6 * noise / sqrt((double)bands->views) &&
+                  slope < 0.003 + 0.004 * fabs(level) + 4 * stripes + 6 * noise / sqrt((double)bands->views) &&
                       unrest < 0.02 * contrast + 4 * noise + 1e-3 &&
-                      level - least < 0.03 * contrast + 0.01 + 3 * (noise + stripes)};
+                      level - least < (lenient ? 0.08 : 0.03) * contrast + 0.01 + 3 * (noise + stripes)};
 }
 
 /* From the window at `from` to the next, as the RMS over the sectors. */
@@ -133,7 +136,7 @@ static void require_outline(const Recipe *recipe, const Bands *bands, gint64 fir
         sides[side].is_air &= steepest >= OUTLINE * at_edge[side];
 }
 
-Air find_air(const Recipe *recipe, const Bands *bands)
+Air find_air(const Recipe *recipe, const Bands *bands, gboolean lenient)
 {
     const gint64 first = MAX(recipe->first_column, recipe->lit.x);
     const gint64 width = MIN(recipe->first_column + recipe->columns, recipe->lit.x + recipe->lit.width) - first,
@@ -149,7 +152,8 @@ Air find_air(const Recipe *recipe, const Bands *bands)
         find_extremes(start, bands, width, window, &least, &most);
         contrast += (most - least) / (double)bands->count;
         for (int side = 0; side < 2; side++) {
-            const Edge edge = judge_edge(start + side * (width - 1), side ? -1 : 1, bands, window, least, most - least);
+            const Edge edge =
+                judge_edge(start + side * (width - 1), side ? -1 : 1, bands, window, least, most - least, lenient);
             sides[side].is_air &= edge.is_air;
             sides[side].level += edge.level / (double)bands->count;
             sides[side].level_error += edge.level_error / (double)bands->count;

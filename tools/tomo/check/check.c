@@ -73,35 +73,44 @@ static void even_out_dose(Session *session, Recipe *recipe, Findings *findings)
         exp(-level), findings->air.columns.first, findings->air.columns.end);
 }
 
-static void check_air(Session *session, const Options *options, Recipe *recipe, Findings *findings)
+/* Air that is not sure gets no warning. */
+static void advise_air(Session *session, const Options *options, Recipe *recipe, Findings *findings, Air air,
+                       gboolean is_sure)
 {
-    const gboolean has_flats = recipe->scan->frames[FLATS].count > 0;
-    const Air *air = &findings->air;
+    const gboolean off = recipe->scan->frames[FLATS].count && fabs(air.level) > 0.05;
 
-    if (recipe->corrections.is_attenuation || recipe->corrections.air.given)
-        return;
-    if (!air->columns.given) {
-        if (!has_flats && findings->white > 1.5)
-            session_warn(session, "air-guessed",
-                         "there are no flats, and no columns that see only air, so the air level is a guess and the "
-                         "values may be "
-                         "too low; give --flats or --air, or --no-log if the data is attenuation");
-        return;
-    }
-    if (has_flats && fabs(air->level) > log(1.6))
-        even_out_dose(session, recipe, findings);
-    const gboolean off = has_flats && fabs(air->level) > 0.05;
-    if (!off && air->flicker < 0.03)
+    if (!air.columns.given || (!off && air.flicker < 0.03))
         return;
     const Advice advice = {
         .code = off ? "air-level" : "beam-varies",
-        .option = g_strdup_printf("--air %ld:%ld", air->columns.first, air->columns.end),
-        .reason = off ? g_strdup_printf(
-                            "the air beside the sample transmits %.2f of the flats, not 1, which offsets the values",
-                            exp(-air->level))
-                      : g_strdup_printf("the beam varies by %.0f %% from view to view", 100 * air->flicker)};
-    if (advise(session, options, findings, advice, TRUE))
-        recipe->corrections.air = air->columns;
+        .option = g_strdup_printf("--air %ld:%ld", air.columns.first, air.columns.end),
+        .reason =
+            off ? g_strdup_printf("%s beside the sample transmits %.2f of the flats, not 1, which offsets the values",
+                                  is_sure ? "the air" : "what seems to be air", exp(-air.level))
+                : g_strdup_printf("the beam varies by %.0f %% from view to view", 100 * air.flicker)};
+    if (advise(session, options, findings, advice, is_sure))
+        recipe->corrections.air = air.columns;
+}
+
+static void check_air(Session *session, const Options *options, Recipe *recipe, Findings *findings)
+{
+    const gboolean has_flats = recipe->scan->frames[FLATS].count > 0;
+
+    if (recipe->corrections.is_attenuation || recipe->corrections.air.given)
+        return;
+    if (findings->air.columns.given) {
+        if (has_flats && fabs(findings->air.level) > log(1.6))
+            even_out_dose(session, recipe, findings);
+        advise_air(session, options, recipe, findings, findings->air, TRUE);
+    } else if (has_flats) {
+        const Air likely = find_air(recipe, &findings->bands, TRUE);
+        if (likely.left && likely.right)
+            advise_air(session, options, recipe, findings, likely, FALSE);
+    } else if (findings->white > 1.5) {
+        session_warn(session, "air-guessed",
+                     "there are no flats, and no columns that see only air, so the air level is a guess and the values "
+                     "may be too low; give --flats or --air, or --no-log if the data is attenuation");
+    }
 }
 
 /* The slices of those rows are zero. Unlit columns matter only in that the detector is narrower than it seems. */
@@ -127,7 +136,7 @@ gboolean check_frames(Session *session, const Options *options, Recipe *recipe, 
     warn_of_unlit_rows(session, recipe);
     check_views(session, recipe, looks, findings);
     check_coverage(session, recipe);
-    findings->air = find_air(recipe, &findings->bands);
+    findings->air = find_air(recipe, &findings->bands, FALSE);
     check_air(session, options, recipe, findings);
     return TRUE;
 }
@@ -148,7 +157,7 @@ static void check_blemishes(Session *session, const Options *options, Recipe *re
     if (found.rings_needed && !corrections->rings) {
         const Advice advice = {.code = "rings",
                                .option = g_strdup("--rings auto"),
-                               .reason = g_strdup_printf("some columns are off by %.1f %% in every view",
+                               .reason = g_strdup_printf("some columns are off by up to %.1f %% throughout the scan",
                                                          100 * MAX(found.stripes.height, found.stripes.faint_height))};
         corrections->rings = advise(session, options, findings, advice, FALSE) ? "auto" : NULL;
     }

@@ -63,7 +63,8 @@ gboolean check_detector(Session *session, Recipe *recipe, Findings *findings, GE
 Look *read_bands(Session *session, const Recipe *recipe, Findings *findings, GError **error);
 void check_views(Session *session, Recipe *recipe, const Look *looks, Findings *findings);
 void check_coverage(Session *session, const Recipe *recipe);
-Air find_air(const Recipe *recipe, const Bands *bands);
+/* Air that is found only when `lenient` may be a tube around the sample. */
+Air find_air(const Recipe *recipe, const Bands *bands, gboolean lenient);
 void check_residual(Session *session, const Recipe *recipe, Findings *findings);
 
 /* The greatest value of a sample type, or infinity for floats. */

@@ -103,9 +103,10 @@ static gboolean prepare(Fit *fit, const Recipe *recipe, const Air *air)
 
 /* Sums over the bands, for each view. */
 typedef struct {
-    double *left_over;     /* squared */
-    double *along, *slope; /* the product with the change that a shift makes, and that change squared */
-    double signal, noise;  /* squared, for a view */
+    double *left_over;      /* squared */
+    double *along, *slope;  /* the product with the change that a shift makes, and that change squared */
+    double signal, noise;   /* squared, for a view */
+    double steady, stripes; /* the parts of the signal and of what is left over that all views share */
 } Sums;
 
 /* The spectrum of each view, as [wave][parity][view]. Returns the variance of a bin. */
@@ -147,6 +148,15 @@ static double noise_power(const Fit *fit, double variance)
     return power;
 }
 
+static double mean_of(const double *values, gint64 count)
+{
+    double sum = 0;
+
+    for (gint64 i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}
+
 static void add_band(const Fit *fit, const float *band, gint64 columns, Sums *sums)
 {
     const gint64 views = fit->views, size = 2L * (fit->waves + 1) * views;
@@ -159,6 +169,8 @@ static void add_band(const Fit *fit, const float *band, gint64 columns, Sums *su
         double *even_rest = rest + 2L * wave * views, *odd_rest = even_rest + views;
         remove_series(fit->series[0], terms_of(0, order_of(fit, wave)), views, even_rest);
         remove_series(fit->series[1], terms_of(1, order_of(fit, wave)), views, odd_rest);
+        sums->steady += pow(mean_of(even, views), 2) + pow(mean_of(odd, views), 2);
+        sums->stripes += pow(mean_of(odd_rest, views), 2);
         for (gint64 i = 0; i < views; i++) {
             const double fitted_even = even[i] - even_rest[i], fitted_odd = odd[i] - odd_rest[i];
             sums->signal += (even[i] * even[i] + odd[i] * odd[i]) / (double)views;
@@ -169,7 +181,7 @@ static void add_band(const Fit *fit, const float *band, gint64 columns, Sums *su
     }
 }
 
-/* Shifts count as motion only if they explain most of what is left over, which noise and stripes do not. */
+/* Shifts count as motion only if they explain much of what is left over, which noise and stripes do not. */
 static gboolean find_motion(const Fit *fit, const Sums *sums, Findings *findings)
 {
     double squares = 0, explained = 0, all = 0;
@@ -180,7 +192,7 @@ static gboolean find_motion(const Fit *fit, const Sums *sums, Findings *findings
         all += sums->left_over[i];
     }
     findings->motion = sqrt(squares);
-    return findings->motion > 0.5 && explained > 0.6 * all;
+    return findings->motion > 0.5 && explained > (explained > 1.2 * sums->noise * (double)fit->views ? 0.4 : 0.6) * all;
 }
 
 /* A sample that slips once leaves little over, as the series follows it within a few views. But the last view before
@@ -226,11 +238,14 @@ static void judge(Session *session, const Recipe *recipe, const Fit *fit, const 
     g_autoptr(GArray) odd = numbers_new();
     /* Neighbouring pixels share some of their noise, which hides it from the estimate. */
     const double usual = quantile(sums->left_over, fit->views, 0.5), noise = 4 * sums->noise;
-    const double misfit = sqrt(fmax(usual - noise, 0) / sums->signal);
+    const double unexplained = fmax(usual - sums->stripes - noise, 0), misfit = sqrt(unexplained / sums->signal);
+    /* A round outline fits any angles, and may be most of the signal. */
+    const gboolean inconsistent =
+        misfit > (fit->whole ? 0.15 : 0.5) || (misfit > 0.1 && unexplained > 0.06 * (sums->signal - sums->steady));
 
     for (gint64 i = 0; i < fit->views; i++) {
         NUMBER_AT(findings->residual, recipe_view(recipe, i)) = sqrt(sums->left_over[i] / sums->signal);
-        const double excess = sums->left_over[i] - 16 * fmax(usual, noise / 4) - 0.04 * sums->signal;
+        const double excess = sums->left_over[i] - 11 * fmax(usual, sums->noise) - 0.04 * sums->signal;
         if (excess > 0 && excess > aliases_of(fit, &findings->bands, i))
             numbers_add(odd, (double)recipe_view(recipe, i));
     }
@@ -254,7 +269,7 @@ static void judge(Session *session, const Recipe *recipe, const Fit *fit, const 
             "the sample jumps sideways from view %ld to view %ld, which doubles edges in the slices and misleads the "
             "search for the axis; look at those views, and see whether the sample or the stage is loose",
             recipe_view(recipe, slip - 1), recipe_view(recipe, slip));
-    else if (misfit > (fit->whole ? 0.15 : 0.5))
+    else if (inconsistent)
         session_warn(
             session, "views-inconsistent",
             "no volume fits the views: %.0f %% of their coarse detail is left over. The angles, their order or the "
@@ -270,7 +285,7 @@ void check_residual(Session *session, const Recipe *recipe, Findings *findings)
     if (!recipe->beam.is_parallel || !prepare(&fit, recipe, &findings->air))
         return;
     g_autofree double *room = g_new0(double, 3 * fit.views);
-    Sums sums = {room, room + fit.views, room + 2 * fit.views, 0, 0};
+    Sums sums = {room, room + fit.views, room + 2 * fit.views, 0, 0, 0, 0};
     for (gint64 band = 0; band < bands->count; band++)
         add_band(&fit, bands->values + band * bands->views * bands->columns, bands->columns, &sums);
     /* Rounding is all that an empty field leaves. */

@@ -90,8 +90,11 @@ static void find_odd_masses(Traits *traits)
     for (gint64 i = 0; i < traits->count; i++) {
         if (traits->faults[i] != SOUND)
             continue;
-        /* Against the air at the sides, since a phase fringe may be brighter still. */
-        if (whole && traits->mass[i] + log(fmax(traits->left[i], traits->right[i])) > 1.2 * high + 6 * scatter + 0.08)
+        /* Against the air at the sides, since a phase fringe may be brighter still, and not against a zinger there. */
+        const double beam =
+            fmax(traits->brightest[i ? i - 1 : 1 % traits->count], traits->brightest[(i + 1) % traits->count]);
+        const double air = fmin(fmax(traits->left[i], traits->right[i]), 1.05 * beam / traits->brightest[i]);
+        if (whole && traits->mass[i] + log(air) > 1.2 * high + 6 * scatter + 0.08)
             traits->faults[i] = BLOCKED;
         else if (traits->mass[i] < 0.15 * middle && middle - traits->mass[i] > 6 * scatter + 0.02)
             traits->faults[i] = NO_SAMPLE;

@@ -106,7 +106,7 @@ static void warn_of_counts(const Outcome *outcome)
         counts->repaired <= counts->dead * (double)recipe->views.count && counts->dead <= pixels / 1000;
 
     if (counts->repaired > 0 && expected)
-        session_note(outcome->session, "dead: %.0f pixels, which were interpolated", counts->dead);
+        session_note(outcome->session, "dead pixels: %.0f, interpolated", counts->dead);
     else if (counts->repaired > 0)
         session_warn(outcome->session, "samples-repaired",
                      "%.0f samples were dead or masked, or had no finite or positive value, and were interpolated from "
