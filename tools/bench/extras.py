@@ -30,8 +30,8 @@ def time_with(bench: Bench, job: str, options: str, target: float, unit: float =
 
 
 def rings(bench: Bench) -> None:
-    options = "--axis auto --zingers --rings vo"
-    time_with(bench, f"Standard scan with `{options}`", options, 2.5)
+    for options, target in ("--rings auto", 1.5), ("--axis auto --zingers --rings vo", 2.5):
+        time_with(bench, f"Standard scan with `{options}`", options, target)
 
 
 def phase(bench: Bench) -> None:

@@ -80,6 +80,11 @@ static void widen_dark(Traits *traits, const SortedView *order)
     }
 }
 
+static double air_in(const Traits *traits, gint64 i)
+{
+    return fmax(traits->left[i], traits->right[i]) * traits->brightest[i];
+}
+
 /* A sample within the detector attenuates as much in all in every view. */
 static void find_odd_masses(Traits *traits)
 {
@@ -90,10 +95,10 @@ static void find_odd_masses(Traits *traits)
     for (gint64 i = 0; i < traits->count; i++) {
         if (traits->faults[i] != SOUND)
             continue;
-        /* Against the air at the sides, since a phase fringe may be brighter still, and not against a zinger there. */
-        const double beam =
-            fmax(traits->brightest[i ? i - 1 : 1 % traits->count], traits->brightest[(i + 1) % traits->count]);
-        const double air = fmin(fmax(traits->left[i], traits->right[i]), 1.05 * beam / traits->brightest[i]);
+        /* Against the air at the sides, since a phase fringe may be brighter still. One may cross a side, too. */
+        const double beside =
+            fmax(air_in(traits, (i + traits->count - 1) % traits->count), air_in(traits, (i + 1) % traits->count));
+        const double air = fmin(air_in(traits, i), 1.05 * beside) / traits->brightest[i];
         if (whole && traits->mass[i] + log(air) > 1.2 * high + 6 * scatter + 0.08)
             traits->faults[i] = BLOCKED;
         else if (traits->mass[i] < 0.15 * middle && middle - traits->mass[i] > 6 * scatter + 0.02)
