@@ -80,11 +80,6 @@ static void widen_dark(Traits *traits, const SortedView *order)
     }
 }
 
-static double air_in(const Traits *traits, gint64 i)
-{
-    return fmax(traits->left[i], traits->right[i]) * traits->brightest[i];
-}
-
 /* A sample within the detector attenuates as much in all in every view. */
 static void find_odd_masses(Traits *traits)
 {
@@ -95,11 +90,9 @@ static void find_odd_masses(Traits *traits)
     for (gint64 i = 0; i < traits->count; i++) {
         if (traits->faults[i] != SOUND)
             continue;
-        /* Against the air at the sides, since a phase fringe may be brighter still. One may cross a side, too. */
-        const double beside =
-            fmax(air_in(traits, (i + traits->count - 1) % traits->count), air_in(traits, (i + 1) % traits->count));
-        const double air = fmin(air_in(traits, i), 1.05 * beside) / traits->brightest[i];
-        if (whole && traits->mass[i] + log(air) > 1.2 * high + 6 * scatter + 0.08)
+        /* Against the air at the sides, since a phase fringe may be brighter still. */
+        const double air = fmax(traits->left[i], traits->right[i]);
+        if (whole && traits->mass[i] + log(air) > 1.2 * high + 6 * scatter + 0.1)
             traits->faults[i] = BLOCKED;
         else if (traits->mass[i] < 0.15 * middle && middle - traits->mass[i] > 6 * scatter + 0.02)
             traits->faults[i] = NO_SAMPLE;

@@ -265,6 +265,8 @@ static void add_facts(GString *page, const Outcome *outcome, JsonObject *report)
     add_members(page, json_object_get_object_member(report, "counts"), "Bad pixels", "", "");
     if (!json_object_get_null_member(report, "flat_drift"))
         add(page, "<tr><th>Flat drift<td>%+.2f %%\n", 100 * json_object_get_double_member(report, "flat_drift"));
+    if (!isnan(outcome->counts.ring_change))
+        add(page, "<tr><th>Ring removal<td>changed the slices by about %.1f %%\n", 100 * outcome->counts.ring_change);
     add_members(page, json_object_get_object_member(report, "options"), "Options", "--", "");
     add_members(page, json_object_get_object_member(report, "timings"), "Times", "", " s");
     for (guint i = 0; i < json_array_get_length(devices); i++)
