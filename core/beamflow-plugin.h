@@ -299,7 +299,7 @@ typedef struct {
     gboolean resume;            /* what earlier runs stored is to be kept */
     gboolean interrupted;       /* once the run has ended: it was cancelled */
     const char *graph, *inputs; /* digests, equal for runs that make the same output */
-    const char *unlabelled;     /* `graph` without the nodes that only label frames; such work counts as this run's */
+    const char *unlabelled;     /* `graph` as release 1.0.0 would have had it; such work counts as this run's */
     gboolean sync;              /* what counts as stored must survive a crash of the host */
 } BfShare;
 

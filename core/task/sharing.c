@@ -100,14 +100,18 @@ static void bypass(BfGraph *graph, int node)
     g_ptr_array_remove_index(graph->nodes, node);
 }
 
-/* Release 1.0.0 has no labels, and the work that it began has this digest. */
+/* Release 1.0.0 has no labels and tells remove-zingers of no views, and the work that it began has this digest. */
 static char *digest_without_labels(const BfGraph *graph)
 {
     g_autoptr(BfGraph) copy = bf_graph_copy(graph);
 
-    for (guint i = copy->nodes->len; i-- > 0;)
-        if (only_labels(copy->nodes->pdata[i]))
+    for (guint i = copy->nodes->len; i-- > 0;) {
+        BfNode *node = copy->nodes->pdata[i];
+        if (g_str_equal(node->values->plugin->filter.name, "remove-zingers"))
+            node->values->items[bf_values_find(node->values, "views", NULL)].order = 0;
+        else if (only_labels(node))
             bypass(copy, (int)i);
+    }
     return digest_of_graph(copy);
 }
 

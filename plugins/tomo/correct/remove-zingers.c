@@ -9,7 +9,7 @@ static const BfChoice kinds[] = {{"frames", FRAMES, NULL}, {"rows", ROWS, NULL},
 static const BfProperty properties[] = {
     BF_FLOAT("threshold", 0.1, 0.001, FLT_MAX, "A zinger is brighter than its surroundings by this share of them"),
     BF_BOOL("attenuation", FALSE, "The samples are negative logarithms of intensities"),
-    BF_ENUM("views", FRAMES, kinds,
+    BF_ENUM("views", NONE, kinds,
             "What the successive views are; large bright spots go if the neighbouring views lack them"),
     {0},
 };
