@@ -99,7 +99,12 @@ kernel void remove_zingers(BF_IN(in), BF_IN(dark), BF_IN(flat), int has_flat, BF
     const BfPlane later = is_last ? PLANE_OF(after, 0) : PLANE_OF(in, frame + 1);
     const bool has_earlier = !is_first || has_before, has_later = !is_last || has_after;
 
-    if (isfinite(value) && (p.views == ROWS ? in_view.height > 1 : p.views == FRAMES && (has_earlier || has_later))) {
+    /* One neighbour clears nearly all pixels, before a GPU has to keep three scenes in memory. */
+    const Scene beside = {has_earlier ? earlier : later, scene.dark, scene.flat, has_flat, p.attenuation, raw};
+    const bool may_be_hot =
+        p.views == FRAMES && (has_earlier || has_later) && !(value <= (1 + p.threshold) * brightness(&beside, x, y));
+
+    if (isfinite(value) && (p.views == ROWS ? in_view.height > 1 : may_be_hot)) {
         /* At an end of the scan, the one neighbour stands for both. */
         Views views = {{scene, scene, scene}, p.views == ROWS, p.views == ROWS ? in_view.height : frames, p.threshold};
         if (!views.are_rows) {

@@ -21,7 +21,9 @@ def integrals(angles=ANGLES, rows=ROWS, axis=AXIS, discs=DISCS, width=WIDTH):
     """As (view, row, column). The sample is a tenth denser in the last row than in the first."""
     t = np.radians(angles)[:, None, None]
     u = (np.arange(width) - axis)[:, None] + np.array([-1, 0, 1]) / 3
-    chords = sum(2 * v * np.sqrt(np.maximum(r**2 - (u - x * np.cos(t) - y * np.sin(t)) ** 2, 0)) for x, y, r, v in discs)
+    chords = sum(
+        2 * v * np.sqrt(np.maximum(r**2 - (u - x * np.cos(t) - y * np.sin(t)) ** 2, 0)) for x, y, r, v in discs
+    )
     return chords.mean(-1)[:, None] * np.linspace(1, 1.1, rows)[:, None]
 
 

@@ -99,7 +99,9 @@ def sets_as_at_the_esrf(folder, frames, sets):
     return folder
 
 
-@pytest.mark.parametrize("save", [sets_in_nxtomo, sets_in_folders, sets_by_prefixes, sets_by_one_counter, sets_as_at_the_esrf])
+@pytest.mark.parametrize(
+    "save", [sets_in_nxtomo, sets_in_folders, sets_by_prefixes, sets_by_one_counter, sets_as_at_the_esrf]
+)
 @pytest.mark.parametrize("average", ["mean", "median"])
 def test_each_view_gets_the_flats_beside_it(tmp_path, save, average):
     frames, sets = drifting_scan()

@@ -160,5 +160,5 @@ static void process(BfTask *task)
 BF_FILTER(destripe_auto, .name = "destripe-auto",
           .summary = "Remove narrow, soft and defective stripes from sinograms of attenuation, with no setting",
           .kind = BF_FRAME, .properties = properties, .results = change_results, .kernel_file = "tomo/destripe-auto.cl",
-          .batch = 16, .shared_size = sizeof(Setup), .state_size = sizeof(State), .describe = describe,
+          .batch = 64, .shared_size = sizeof(Setup), .state_size = sizeof(State), .describe = describe,
           .memory = memory, .start = start, .process = process);
