@@ -69,10 +69,38 @@ char *bf_quote(const char *text)
     return g_string_free(g_string_append_c(quoted, '"'), FALSE);
 }
 
+static const char BYTE_MARK[] = "\xef\xb7\x90";
+
+char *bf_restore_bytes(const char *text)
+{
+    GString *bytes = g_string_new(NULL);
+
+    while (*text) {
+        const char *digits = g_str_has_prefix(text, BYTE_MARK) ? text + strlen(BYTE_MARK) : "";
+        const gboolean marked = g_ascii_xdigit_value(digits[0]) >= 8 && g_ascii_isxdigit(digits[1]);
+        const int byte = marked ? 16 * g_ascii_xdigit_value(digits[0]) + g_ascii_xdigit_value(digits[1]) : *text;
+        g_string_append_c(bytes, (char)byte);
+        text = marked ? digits + 2 : text + 1;
+    }
+    return g_string_free(bytes, FALSE);
+}
+
 char *bf_json_text(JsonBuilder *builder)
 {
     g_autoptr(JsonNode) root = json_builder_get_root(builder);
-    return json_to_string(root, TRUE);
+    g_autofree char *bytes = json_to_string(root, TRUE);
+    GString *text = g_string_new(NULL);
+
+    for (const char *c = bytes; *c;) {
+        const gboolean plain = (gint32)g_utf8_get_char_validated(c, -1) >= 0 && !g_str_has_prefix(c, BYTE_MARK);
+        const char *next = plain ? g_utf8_next_char(c) : c + 1;
+        if (plain)
+            g_string_append_len(text, c, next - c);
+        else
+            g_string_append_printf(text, "%s%02x", BYTE_MARK, (guint8)*c);
+        c = next;
+    }
+    return g_string_free(text, FALSE);
 }
 
 static JsonBuilder *member(JsonBuilder *builder, const char *key)

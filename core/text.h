@@ -13,7 +13,11 @@ char *bf_suggest(const char *typed, const GPtrArray *names);
 /* `text` between double quotes, escaped so that C and DOT read it as one string. */
 char *bf_quote(const char *text);
 
-/* Indented JSON of what the builder holds. */
+/* The bytes that a string in bf_json_text() stands for. */
+char *bf_restore_bytes(const char *text);
+
+/* Indented JSON of what the builder holds. File names need not be UTF-8, so any other byte becomes the
+ * noncharacter U+FDD0 and two hexadecimal digits. */
 char *bf_json_text(JsonBuilder *builder);
 void bf_json_string(JsonBuilder *builder, const char *key, const char *value);
 void bf_json_int(JsonBuilder *builder, const char *key, gint64 value);

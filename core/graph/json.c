@@ -160,13 +160,30 @@ static gboolean parse(JsonParser *parser, const char *text, gsize length, GError
                         place ? place : syntax->message);
 }
 
+static void restore_bytes(JsonNode *node)
+{
+    g_autoptr(GList) children = JSON_NODE_HOLDS_OBJECT(node)  ? json_object_get_values(json_node_get_object(node))
+                                : JSON_NODE_HOLDS_ARRAY(node) ? json_array_get_elements(json_node_get_array(node))
+                                                              : NULL;
+
+    for (const GList *child = children; child; child = child->next)
+        restore_bytes(child->data);
+    if (json_node_get_value_type(node) == G_TYPE_STRING) {
+        g_autofree char *bytes = bf_restore_bytes(json_node_get_string(node));
+        json_node_set_string(node, bytes);
+    }
+}
+
 BfGraph *bf_graph_from_json(BfRegistry *registry, const char *text, gssize length, GError **error)
 {
-    g_autoptr(JsonParser) parser = json_parser_new_immutable();
+    g_autoptr(JsonParser) parser = json_parser_new();
     g_autoptr(BfGraph) graph = bf_graph_new(registry);
 
-    if (!parse(parser, text, length < 0 ? strlen(text) : (gsize)length, error) ||
-        !load_list(graph, json_parser_get_root(parser), "nodes", load_node, error) ||
+    if (!parse(parser, text, length < 0 ? strlen(text) : (gsize)length, error))
+        return NULL;
+    if (json_parser_get_root(parser))
+        restore_bytes(json_parser_get_root(parser));
+    if (!load_list(graph, json_parser_get_root(parser), "nodes", load_node, error) ||
         !load_list(graph, json_parser_get_root(parser), "edges", load_edge, error))
         return NULL;
     return g_steal_pointer(&graph);

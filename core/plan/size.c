@@ -103,8 +103,9 @@ static Cost cost_of(const BfStage *stage, BfDuties *taken, const BfSizes *sizes)
 
         if (frames <= 0)
             continue;
-        /* Each batch that a source reads ahead has a task, and so scratch, of its own. */
-        const gboolean ahead = step->filter.kind == BF_SOURCE && !(step->filter.flags & BF_IN_TURN);
+        /* Each batch that a source reads ahead, or a sink writes behind, has a task, and so scratch, of its own. */
+        const gboolean ahead =
+            step->filter.kind >= BF_SOURCE && !(step->filter.flags & BF_IN_TURN) && !bf_step_takes_any(step);
         const gint64 tasks = ahead ? MIN(duty->in_flight, (frames - 1) / duty->emits + 1) : 1;
         charge(&cost, bf_filter_uses_device(&step->filter), tasks, bf_duty_memory(step, duty));
         if (step->resident)

@@ -1,5 +1,6 @@
 /* The plugin API for the files that a run reads, and for outputs that several runs make. */
 #include "task.h"
+#include "text.h"
 
 #include <sys/stat.h>
 
@@ -66,7 +67,8 @@ static char *digest_of_inputs(GHashTable *inputs)
 
 static char *digest_of_graph(const BfGraph *graph)
 {
-    g_autofree char *json = bf_graph_to_json((BfGraph *)graph), *text = g_strconcat(bf_version(), "\n", json, NULL);
+    g_autofree char *json = bf_graph_to_json((BfGraph *)graph), *bytes = bf_restore_bytes(json);
+    g_autofree char *text = g_strconcat(bf_version(), "\n", bytes, NULL);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 

@@ -1,6 +1,8 @@
 #include "files.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
 #include <unistd.h>
 
 void warn_of_gap(BfTask *task, const char *before, const char *after)
@@ -50,6 +52,36 @@ GPtrArray *list_files(BfTask *task, const char *path)
     return files;
 }
 
+static void add_tree(GPtrArray *paths, char *path)
+{
+    struct stat status;
+
+    if (lstat(path, &status) != 0) {
+        g_free(path);
+        return;
+    }
+    g_autoptr(GDir) folder = S_ISDIR(status.st_mode) ? g_dir_open(path, 0, NULL) : NULL;
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        add_tree(paths, g_build_filename(path, name, NULL));
+    g_ptr_array_add(paths, path);
+}
+
+GPtrArray *list_tree(const char *path)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    add_tree(paths, g_strdup(path));
+    return paths;
+}
+
+void remove_tree(const char *path)
+{
+    g_autoptr(GPtrArray) paths = list_tree(path);
+
+    for (guint i = 0; i < paths->len; i++)
+        g_remove(paths->pdata[i]);
+}
+
 int read_all(int file, void *data, gsize bytes, gint64 offset)
 {
     for (gsize done = 0; done < bytes;) {
@@ -74,4 +106,15 @@ int write_all(int file, const void *data, gsize bytes, gint64 offset)
         done += MAX(put, 0);
     }
     return 0;
+}
+
+int write_into(const char *path, const void *data, gsize bytes, gint64 offset, gboolean sync)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+
+    if (file < 0)
+        return errno;
+    int code = write_all(file, data, bytes, offset);
+    code = code == 0 && sync && fsync(file) != 0 ? errno : code;
+    return close(file) != 0 && code == 0 ? errno : code;
 }

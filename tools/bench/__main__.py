@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import extras
+import formats
 import standard
 import streams
 from harness import CORES, Bench, WrongResult
@@ -25,6 +26,7 @@ JOBS = {
     "cone": streams.cone_beam,
     "rings": extras.rings,
     "phase": extras.phase,
+    "outputs": formats.outputs,
     "live": streams.live_slices,
     "pixels": streams.pixel_filters,
     "small": streams.small_frames,

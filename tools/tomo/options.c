@@ -89,8 +89,12 @@ static const Option table[] = {
     {{"padding", "edge|zero", "What lies beyond the detector (default edge)"}, PROPERTY, .offset = AT(padding)},
 
     {{"output", "DIR", "The folder for the slices and the report"}, TEXT, .offset = AT(output)},
-    {{"format", "tiff|hdf5|tiff-stack", "A file for each slice (default), one volume.h5, or one volume.tif"},
+    {{"format", "tiff|hdf5|tiff-stack|hdf5-split|zarr",
+      "A file for each slice (default), volume.h5, volume.tif, volume.h5 over several files, or volume.zarr"},
      CHOICE, .offset = AT(format)},
+    {{"compression", "none|zstd", "How volume.zarr is compressed (default none)"}, CHOICE, .offset = AT(compression)},
+    {{"ome-zarr-version", "0.5|0.4", "The version of volume.zarr (default 0.5; 0.4 for older readers)"},
+     CHOICE, .offset = AT(ome_zarr_version)},
     {{"bits", "8|16|32", "Unsigned integers with one range for the volume, or floats (default)"},
      WHOLE, AT(bits), 8, 32, ""},
     {{"range", "LOW:HIGH", "The values for black and white (default: from sample slices)"},
@@ -267,6 +271,8 @@ static const char *conflict_of(const Options *o)
         return "--air divides intensities, so it goes without --no-log";
     if (!isnan(o->range[0]) && !(o->bits < 32))
         return "--range needs --bits 8 or 16";
+    if ((o->compression || o->ome_zarr_version) && g_strcmp0(o->format, "zarr") != 0)
+        return "--compression and --ome-zarr-version need --format zarr";
     if (!cone && isnan(o->laminography) && (!isnan(o->center_row) || o->counterclockwise))
         return "--center-row and --counterclockwise need --source-distance or --laminography";
     if ((cone || lamino) && o->method && !g_str_equal(o->method, "direct"))

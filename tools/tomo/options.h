@@ -51,7 +51,7 @@ typedef struct {
     gboolean mask;
     const char *method, *filter, *padding;
 
-    const char *output, *format;
+    const char *output, *format, *compression, *ome_zarr_version;
     double bits, range[2];
     gboolean overwrite;
 } Options;

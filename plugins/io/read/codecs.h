@@ -1,4 +1,4 @@
-/* Compressed bytes, as TIFF's strips and HDF5's chunks hold them. Many threads may call these. */
+/* Compressed bytes, as TIFF's strips and the chunks of HDF5 and Zarr hold them. Many threads may call these. */
 #pragma once
 
 #include <glib.h>
@@ -15,6 +15,9 @@ typedef gssize (*Unpack)(Packed packed);
 
 /* A whole zlib stream, whose checksum must be right. */
 gssize unpack_deflate(Packed packed);
+gssize unpack_gzip(Packed packed);
+/* Only checks the sum at the end. */
+gssize unpack_crc32c(Packed packed);
 gssize unpack_zstd(Packed packed);
 gssize unpack_blosc(Packed packed);
 /* In the blocks of HDF5's filter. */

@@ -15,7 +15,7 @@ static const BfChoice types[] = {
 };
 
 static const BfProperty properties[] = {
-    BF_STRING("path", ".", "A file, a folder, a shell pattern or FILE.h5:/dataset"),
+    BF_STRING("path", ".", "A file, a folder, a shell pattern, FILE.h5:/dataset or a Zarr array"),
     BF_UINT("start", 0, 0, G_MAXUINT, "Index of the first file"),
     BF_UINT("step", 1, 1, G_MAXUINT, "Distance between the files that are read"),
     BF_STRING("image-ranges", NULL, "Only these images count, such as 0:10,50:60; the end of a range is left out"),
@@ -118,8 +118,13 @@ static void choose_files(BfTask *task, GPtrArray *files)
 {
     const char *path = bf_string(task, "path");
     const gsize length = hdf5_file_length(task, path);
+    g_autofree char *zarr = bf_int(task, "type") == TYPE_UNSPECIFIED ? zarr_metadata_path(task, path) : NULL;
 
-    if (length > 0) {
+    if (bf_failed(task))
+        return;
+    if (zarr) {
+        g_ptr_array_add(files, input_file_new(zarr, &zarr_reader));
+    } else if (length > 0) {
         g_autofree char *name = g_strndup(path, length);
         InputFile *file = input_file_new(name, &hdf5_reader);
         file->dataset = g_strdup(path + length + 1);

@@ -52,14 +52,16 @@ struct Reader {
     void (*decode)(BfTask *task, const InputFile *file, int descriptor, const Page *page, const Rows *rows);
 };
 
-enum { TYPE_EDF, TYPE_RAW, TYPE_TIFF, TYPE_HDF5, TYPE_UNSPECIFIED, TYPE_FITS };
+enum { TYPE_EDF, TYPE_RAW, TYPE_TIFF, TYPE_HDF5, TYPE_UNSPECIFIED, TYPE_FITS, TYPE_ZARR };
 
-extern const Reader edf_reader, fits_reader, hdf5_reader, raw_reader, tiff_reader;
+extern const Reader edf_reader, fits_reader, hdf5_reader, raw_reader, tiff_reader, zarr_reader;
 
 /* The format of a name that was found in a folder, or NULL if the file is to be skipped. */
 const Reader *reader_for(BfTask *task, const char *path);
 /* The length of FILE if the path is FILE:DATASET, else 0. */
 gsize hdf5_file_length(BfTask *task, const char *path);
+/* The metadata of the folder's Zarr array, or of the largest level of its OME-Zarr image. NULL if it is no Zarr. */
+char *zarr_metadata_path(BfTask *task, const char *folder);
 
 InputFile *input_file_new(const char *path, const Reader *reader);
 void input_file_free(void *file);

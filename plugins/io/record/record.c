@@ -119,13 +119,12 @@ GPtrArray *record_read(BfTask *task, const Record *record)
 
 gint64 record_bytes(const Record *record)
 {
-    g_autoptr(GDir) folder = g_dir_open(record->folder, 0, NULL);
+    g_autoptr(GPtrArray) paths = list_tree(record->folder);
     gint64 bytes = 0;
 
-    for (const char *file; folder && (file = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename(record->folder, file, NULL);
+    for (guint i = 0; i < paths->len; i++) {
         struct stat status;
-        bytes += stat(path, &status) == 0 ? status.st_blocks * 512 : 0;
+        bytes += stat(paths->pdata[i], &status) == 0 && S_ISREG(status.st_mode) ? status.st_blocks * 512 : 0;
     }
     return bytes;
 }
@@ -162,7 +161,7 @@ static void remove_matching(const Record *record, const char *pattern)
     for (const char *file; folder && (file = g_dir_read_name(folder));) {
         g_autofree char *path = g_build_filename(record->folder, file, NULL);
         if (g_pattern_match_simple(pattern, file))
-            g_unlink(path);
+            remove_tree(path);
     }
 }
 

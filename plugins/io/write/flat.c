@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 int flat_open(const Writing *writing)
@@ -15,21 +16,19 @@ int flat_open(const Writing *writing)
 int flat_put(const Writing *writing, Extent extent, const void *samples)
 {
     const OutputFile *file = writing->file;
-    return write_all(file->descriptor, samples, extent.bytes,
-                     file->temporary ? writing->writer->front + extent.start : -1);
+    return write_all(file->descriptor, samples, extent.bytes, file->temporary ? file->front + extent.start : -1);
 }
 
 int flat_copy(const Writing *writing, Extent extent, const char *other, gint64 start)
 {
     enum { AT_ONCE = 8 << 20 };
-    g_autofree char *buffer = g_try_malloc(AT_ONCE);
+    g_autofree char *buffer = g_try_malloc(CLAMP(extent.bytes, 1, AT_ONCE));
     const int from = open(other, O_RDONLY | O_CLOEXEC);
     int code = from < 0 ? errno : buffer ? 0 : ENOMEM;
 
     for (gint64 done = 0; done < extent.bytes && code == 0; done += AT_ONCE) {
         const Extent now = {extent.start + done, MIN(extent.bytes - done, AT_ONCE)};
-        code = bf_failed(writing->task) ? ECANCELED
-                                        : read_all(from, buffer, now.bytes, writing->writer->front + start + done);
+        code = bf_failed(writing->task) ? ECANCELED : read_all(from, buffer, now.bytes, start + done);
         code = code ? code : flat_put(writing, now, buffer);
     }
     if (from >= 0)
@@ -37,14 +36,21 @@ int flat_copy(const Writing *writing, Extent extent, const char *other, gint64 s
     return code < 0 ? ENODATA : code;
 }
 
-int flat_adopt(const Writing *writing, Extent extent, const char *other)
+int flat_adopt(const Writing *writing, Extent extent, const OutputFile *other)
 {
-    return flat_copy(writing, extent, other, extent.start);
+    return flat_copy(writing, extent, other->temporary, other->front + extent.start);
 }
 
 int flat_copy_old(const Writing *writing, gint64 images)
 {
-    return flat_copy(writing, (Extent){0, images * image_bytes(writing->format)}, writing->file->path, 0);
+    return flat_copy(writing, (Extent){0, images * image_bytes(writing->format)}, writing->file->path,
+                     writing->file->front);
+}
+
+gboolean flat_holds(const char *path, gint64 front, Extent extent)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size >= front + extent.start + extent.bytes;
 }
 
 int flat_close(OutputFile *file)

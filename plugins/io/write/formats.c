@@ -9,7 +9,7 @@ extern const Writer *const writers_end[] __asm__("__stop_bf_writers") __attribut
 static const Writer *by_ending(const char *path)
 {
     for (const Writer *const *writer = writers; writer < writers_end; writer++)
-        if (has_ending(path, (*writer)->endings))
+        if (has_ending(path, (*writer)->endings) && !(*writer)->property)
             return *writer;
     return NULL;
 }
@@ -30,7 +30,7 @@ static void refuse_ending(BfTask *task, const char *filename)
     g_autoptr(GString) endings = g_string_new(NULL), forms = g_string_new(NULL);
 
     for (const Writer *const *writer = writers; writer < writers_end; writer++) {
-        if ((*writer)->has_datasets)
+        if ((*writer)->has_datasets && !(*writer)->property)
             g_string_append_printf(forms, ", or be like FILE%s:/group/name", (*writer)->endings[0]);
         for (const char *const *ending = (*writer)->endings; *ending && !(*writer)->has_datasets; ending++)
             g_string_append_printf(endings, "%s%s", endings->len ? ", " : "", *ending);
@@ -44,6 +44,9 @@ const Writer *writer_for(BfTask *task, const char *filename)
     const char *dataset = split_dataset(path);
     const Writer *writer = by_ending(path);
 
+    for (const Writer *const *other = writers; other < writers_end; other++)
+        if ((*other)->property && bf_int(task, (*other)->property) && has_ending(path, (*other)->endings))
+            writer = *other;
     if (!writer)
         refuse_ending(task, filename);
     else if (writer->has_datasets && (!dataset || !*dataset || g_str_has_suffix(dataset, "/")))

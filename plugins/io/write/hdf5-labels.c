@@ -49,6 +49,18 @@ herr_t label_dataset(hid_t dataset, const ImageFormat *format)
     return result;
 }
 
+static const char SPLIT[] = "beamflow_split";
+
+herr_t label_split(hid_t dataset, gint64 files)
+{
+    return put_attribute(dataset, SPLIT, H5T_NATIVE_INT64, 1, &files);
+}
+
+gboolean is_split(hid_t dataset)
+{
+    return H5Aexists(dataset, SPLIT) > 0;
+}
+
 /* Whether the attribute has these numbers, or is missing if they are not `wanted`. */
 static gboolean has_numbers(hid_t dataset, const char *name, gboolean wanted, int count, const double *numbers)
 {

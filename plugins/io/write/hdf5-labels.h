@@ -13,3 +13,7 @@ gboolean has_labels(hid_t dataset, const ImageFormat *format);
 herr_t label_file(hid_t file, const char *dataset, const BfStreamInfo *info);
 /* Whether the group has one member and no attribute, besides what label_file() adds. */
 gboolean has_one_member(hid_t group);
+
+/* Marks a virtual dataset whose source files are its own, and go when it is replaced. */
+herr_t label_split(hid_t dataset, gint64 files);
+gboolean is_split(hid_t dataset);

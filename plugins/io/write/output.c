@@ -1,4 +1,5 @@
 #include "output.h"
+#include "io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +21,7 @@ gboolean output_ok(BfTask *task, const char *path, int code)
     return code == 0;
 }
 
-gint64 output_check(BfTask *task, const char *path)
+gint64 output_check(BfTask *task, const char *path, gboolean is_folder)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     struct stat old = {0};
@@ -30,8 +31,9 @@ gint64 output_check(BfTask *task, const char *path)
             output_ok(task, path, errno);
     } else if (bf_is_input(task, path)) {
         bf_fail(task, BF_ERROR_PIPELINE, "%s is an input of this run, so it cannot be an output", path);
-    } else if (!S_ISREG(old.st_mode)) {
-        bf_fail(task, BF_ERROR_OUTPUT, "cannot write %s: it exists and is no regular file", path);
+    } else if (is_folder ? !S_ISDIR(old.st_mode) : !S_ISREG(old.st_mode)) {
+        bf_fail(task, BF_ERROR_OUTPUT, "cannot write %s: it exists and is no %s", path,
+                is_folder ? "folder" : "regular file");
     } else if (access(path, W_OK) != 0) {
         output_ok(task, path, errno);
     }
@@ -109,6 +111,23 @@ int output_rename(BfTask *task, const char *temporary, const OutputFile *file)
         code = errno;
     g_autofree char *folder = g_path_get_dirname(file->path);
     return code ? code : output_sync(task, folder);
+}
+
+static void remove_file(BfTask *task, gint64 index, void *paths)
+{
+    const char *path = ((char **)paths)[index];
+
+    if (!bf_is_input(task, path))
+        g_unlink(path);
+}
+
+void output_remove_folder(BfTask *task, const char *path)
+{
+    g_autoptr(GPtrArray) paths = list_tree(path);
+
+    bf_for_each(task, paths->len, remove_file, (void *)paths->pdata);
+    for (guint i = 0; i < paths->len; i++)
+        g_rmdir(paths->pdata[i]);
 }
 
 void output_disown(const char *path)

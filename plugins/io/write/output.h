@@ -3,14 +3,16 @@
 
 #include "writer.h"
 
-/* Fails the task unless the run can put a file at `path`. Makes its folder. Returns the bytes that an
- * older file takes there. */
-gint64 output_check(BfTask *task, const char *path);
+/* Fails the task unless the run can put a file or folder at `path`. Makes the folders above. Returns the bytes
+ * that an older file takes there. */
+gint64 output_check(BfTask *task, const char *path, gboolean is_folder);
 /* Fails the task unless the file system of `folder` has room for `bytes` of the file `path`. */
 void output_check_room(BfTask *task, const char *folder, const char *path, double bytes);
 
 /* Gives a whole file its name, in place of any older one. Returns 0 or an errno. */
 int output_rename(BfTask *task, const char *temporary, const OutputFile *file);
+/* Removes a folder and its contents on many threads, but no input of the run. */
+void output_remove_folder(BfTask *task, const char *path);
 /* Before a file is changed in place: it is no longer one run's work. */
 void output_disown(const char *path);
 

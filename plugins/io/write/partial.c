@@ -14,27 +14,31 @@ static char *folder_of(BfTask *task)
                            dataset ? g_strdelimit(dataset, "/", '.') : "");
 }
 
-static gboolean is_long_enough(BfTask *task, const struct stat *file, gint64 end)
+static Extent extent_of(BfTask *task, Span frames)
 {
-    const Writer *writer = ((Series *)bf_shared(task))->writer;
-    return S_ISREG(file->st_mode) &&
-           file->st_size >= (writer->is_picture ? 1 : writer->front + series_end_offset(task, end));
+    const gint64 start = series_offset(task, frames.first);
+    return (Extent){start, series_end_offset(task, frames.end) - start};
 }
 
 /* Who made the file under its final name. One that lacks samples counts as changed. */
-static Maker maker_at(BfTask *task, gint64 place, struct stat *file)
+static Maker maker_at(BfTask *task, gint64 place, struct stat *status)
 {
-    g_autofree char *path = series_name(task, place);
-    const char *dataset = split_dataset(path);
+    g_autoptr(OutputFile) file = series_piece(task, "", place);
+    const Writing writing = series_writing(task, file);
+    const Writer *writer = writing.writer;
+    const Extent all = writer->is_picture ? (Extent){0, 1} : extent_of(task, series_span(task, place));
 
-    if (stat(path, file) != 0)
+    if (stat(file->path, status) != 0)
         return MADE_AND_CHANGED;
-    const Maker maker = output_maker(task, path, dataset);
-    return maker == MADE_BY_OTHER || is_long_enough(task, file, series_span(task, place).end) ? maker
-                                                                                              : MADE_AND_CHANGED;
+    const Maker maker = output_maker(task, file->path, file->dataset);
+    if (maker == MADE_BY_OTHER)
+        return maker;
+    return (writer->is_whole ? writer->is_whole(&writing) : flat_holds(file->path, writer->front, all))
+               ? maker
+               : MADE_AND_CHANGED;
 }
 
-static gboolean is_stored(BfTask *task, const Entry *entry, gint64 place, gint64 end G_GNUC_UNUSED)
+static gboolean is_stored(BfTask *task, const Entry *entry, gint64 place, Span frames G_GNUC_UNUSED)
 {
     struct stat file;
     const Maker maker = maker_at(task, place, &file);
@@ -45,17 +49,19 @@ static gboolean is_stored(BfTask *task, const Entry *entry, gint64 place, gint64
                                                                   ((Series *)bf_shared(task))->writer->has_datasets));
 }
 
-static gboolean is_held(BfTask *task, const Entry *entry, gint64 place, gint64 end)
+static gboolean is_held(BfTask *task, const Entry *entry, gint64 place, Span frames)
 {
-    g_autofree char *path = record_piece(((Series *)bf_shared(task))->record, entry->name, place);
-    struct stat file;
+    g_autoptr(OutputFile) file = series_piece(task, entry->name, place);
+    const Writing writing = series_writing(task, file);
+    const Extent extent = extent_of(task, frames);
 
-    return stat(path, &file) == 0 && is_long_enough(task, &file, end);
+    return writing.writer->holds ? writing.writer->holds(&writing, extent)
+                                 : flat_holds(file->temporary, file->front, extent);
 }
 
 /* Drops the frames whose file is gone, cut short or another run's. */
 static void keep_sound(BfTask *task, const Entry *entry, Ranges **ranges,
-                       gboolean (*is_sound)(BfTask *task, const Entry *entry, gint64 place, gint64 end))
+                       gboolean (*is_sound)(BfTask *task, const Entry *entry, gint64 place, Span frames))
 {
     const gint64 each = ((Series *)bf_shared(task))->frames_per_file;
     g_autoptr(GArray) claimed = *ranges;
@@ -64,7 +70,7 @@ static void keep_sound(BfTask *task, const Entry *entry, Ranges **ranges,
     FOR_SPANS (span, claimed) {
         for (gint64 place = span->first / each; place <= (span->end - 1) / each; place++) {
             const Span file = series_span(task, place), both = {MAX(file.first, span->first), MIN(file.end, span->end)};
-            if (is_sound(task, entry, place, both.end))
+            if (is_sound(task, entry, place, both))
                 ranges_add(*ranges, both);
         }
     }
@@ -231,14 +237,12 @@ static void adopt_frames(BfTask *task, const Entry *entry, gint64 place, OutputF
     const Series *series = bf_shared(task);
     const Writing writing = series_writing(task, file);
     const Span whole = series_span(task, place);
-    g_autofree char *other = record_piece(series->record, entry->name, place);
+    g_autoptr(OutputFile) other = series_piece(task, entry->name, place);
 
     FOR_SPANS (span, entry->held) {
-        const gint64 first = MAX(span->first, whole.first), end = MIN(span->end, whole.end);
-        if (first >= end || bf_failed(task))
-            continue;
-        const gint64 start = series_offset(task, first), stop = series_end_offset(task, end);
-        output_ok(task, file->path, series->writer->adopt(&writing, (Extent){start, stop - start}, other));
+        const Span both = {MAX(span->first, whole.first), MIN(span->end, whole.end)};
+        if (both.first < both.end && !bf_failed(task))
+            output_ok(task, file->path, series->writer->adopt(&writing, extent_of(task, both), other));
     }
 }
 

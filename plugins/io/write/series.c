@@ -1,4 +1,5 @@
 #include "series.h"
+#include "io/files.h"
 
 #include <glib/gstdio.h>
 
@@ -43,28 +44,46 @@ gint64 series_end_offset(BfTask *task, gint64 end)
     return series_offset(task, end - 1) + images * image_bytes(&series->format);
 }
 
-void series_drop(const Series *series, OutputFile *file)
+OutputFile *series_piece(BfTask *task, const char *name, gint64 place)
 {
-    series->writer->abort(file);
+    const Series *series = bf_shared(task);
+    const gint64 end = series->shareable ? series_end_offset(task, series_span(task, place).end) : 0;
+    OutputFile *file = g_new0(OutputFile, 1);
+
+    file->path = series_name(task, place);
+    file->dataset = split_dataset(file->path);
+    file->temporary = record_piece(series->record, name, place);
+    file->descriptor = -1;
+    file->images = file->planned = end / image_bytes(&series->format);
+    file->front = series->writer->front;
+    g_mutex_init(&file->lock);
+    if (series->writer->place)
+        series->writer->place(&series->format, file);
+    return file;
+}
+
+void piece_free(OutputFile *file)
+{
+    g_mutex_clear(&file->lock);
     g_free(file->temporary);
     g_free(file->path);
     g_free(file);
 }
 
-/* Takes over both names. */
-static OutputFile *open_file(BfTask *task, char *name, char *temporary, gint64 images)
+void series_drop(const Series *series, OutputFile *file)
 {
-    OutputFile *file = g_new(OutputFile, 1);
+    series->writer->abort(file);
+    piece_free(file);
+}
+
+static gboolean open_file(BfTask *task, OutputFile *file)
+{
+    const Series *series = bf_shared(task);
     const Writing writing = series_writing(task, file);
 
-    *file = (OutputFile){name, split_dataset(name), temporary, .descriptor = -1, .images = images};
-    const Series *series = bf_shared(task);
     /* The record may name its frames only if the file itself survives a crash. */
-    if (output_ok(task, name, writing.writer->open(&writing)) &&
-        (series->frames_per_file == 1 || output_ok(task, name, output_sync(task, series->record->folder))))
-        return file;
-    series_drop(bf_shared(task), file);
-    return NULL;
+    return output_ok(task, file->path, writing.writer->open(&writing)) &&
+           (series->frames_per_file == 1 || output_ok(task, file->path, output_sync(task, series->record->folder)));
 }
 
 OutputFile *series_file(BfTask *task, gint64 place)
@@ -81,21 +100,20 @@ OutputFile *series_file(BfTask *task, gint64 place)
         return file;
     if (in->length == BF_UNKNOWN) {
         g_autofree char *path = series_path(task, place);
-        output_check(task, path);
+        output_check(task, path, series->writer->is_folder);
         claim_one_more(task, place);
     }
     if (bf_failed(task))
         return NULL;
-    g_autofree char *piece = record_piece(series->record, series->record->name, place);
-    const gint64 held = common ? ranges_count(series->own->held, span) : 0;
+    file = series_piece(task, series->record->name, place);
+    file->frames = common ? ranges_count(series->own->held, span) : 0;
     /* A killed run may have left one that its record does not know. */
-    if (held == 0 && series->share->resume)
-        g_unlink(piece);
-    const gint64 images = series->shareable ? series_end_offset(task, span.end) / image_bytes(&series->format) : 0;
-    file = open_file(task, series_name(task, place), g_steal_pointer(&piece), images);
-    if (!file)
+    if (file->frames == 0 && series->share->resume)
+        remove_tree(file->temporary);
+    if (!open_file(task, file)) {
+        series_drop(series, file);
         return NULL;
-    file->frames = held;
+    }
     if (common)
         g_hash_table_insert(series->open, GSIZE_TO_POINTER(place), file);
     return file;
@@ -121,7 +139,7 @@ void series_commit(BfTask *task, OutputFile *file, gint64 place)
     if (output_ok(task, file->path, code))
         note(task, file, TRUE, series_span(task, place));
     /* A writer that copies its samples leaves them until the record knows of the file. */
-    if (code == 0 && series->writer->copies > 1)
+    if (code == 0 && series->writer->has_datasets)
         g_unlink(file->temporary);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&series->lock);

@@ -29,7 +29,7 @@ typedef struct {
 static inline Writing series_writing(BfTask *task, OutputFile *file)
 {
     const Series *series = bf_shared(task);
-    return (Writing){task, series->writer, &series->format, file};
+    return (Writing){task, series->writer, &series->format, file, NULL};
 }
 
 /* series.c: this process's own work. */
@@ -46,7 +46,12 @@ gint64 series_end_offset(BfTask *task, gint64 end);
 /* The number of files, if the stream's length is known. */
 gint64 series_length(BfTask *task);
 
-/* This share's unfinished file at a place, or NULL if it failed the task. */
+/* The file at a place, with the unfinished work of the share `name`. It is not open. */
+OutputFile *series_piece(BfTask *task, const char *name, gint64 place);
+void piece_free(OutputFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputFile, piece_free)
+
+/* This share's open file at a place, or NULL if it failed the task. */
 OutputFile *series_file(BfTask *task, gint64 place);
 /* Lets go of the file, and frees it. */
 void series_drop(const Series *series, OutputFile *file);

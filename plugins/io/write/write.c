@@ -1,9 +1,13 @@
 /* Frames into files. A frame's index fixes its file and place, so threads write in any order. */
 #include "quantize.h"
 #include "series.h"
+#include "zarr.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
+
+static const BfChoice ome_versions[] = {{"0.4", OME_ZARR_04, NULL}, {"0.5", OME_ZARR_05, NULL}, {0}};
+static const BfChoice compressions[] = {{"none", ZARR_PLAIN, NULL}, {"zstd", ZARR_ZSTD, NULL}, {0}};
 
 static const BfProperty properties[] = {
     BF_STRING("filename", NULL,
@@ -21,6 +25,9 @@ static const BfProperty properties[] = {
     BF_BOOL("rescale", TRUE, "Below 32 bits, map minimum to maximum onto all levels; else only truncate"),
     BF_UINT("jpeg-quality", 95, 0, 100, "Quality of JPEG files"),
     BF_BOOL("tiff-bigtiff", TRUE, "Write BigTIFF; if unset, only for files above 4 GiB"),
+    BF_BOOL("hdf5-split", FALSE, "Put the images of an HDF5 dataset in several files, behind a virtual dataset"),
+    BF_ENUM("ome-zarr-version", OME_ZARR_05, ome_versions, "0.5 is sharded Zarr 3; 0.4 is Zarr 2, for older readers"),
+    BF_ENUM("zarr-compression", ZARR_PLAIN, compressions, "How the chunks of a Zarr volume are compressed"),
     {0},
 };
 
@@ -97,7 +104,7 @@ static void check_file(BfTask *task, gint64 place, void *old_bytes)
     const Series *series = bf_shared(task);
     g_autofree char *path = series_name(task, place);
     const char *dataset = split_dataset(path);
-    const gint64 bytes = output_check(task, path);
+    const gint64 bytes = output_check(task, path, series->writer->is_folder);
 
     if (series->writer->check && !bf_failed(task))
         series->writer->check(task, path, dataset);
@@ -116,8 +123,10 @@ static double bytes_to_come(BfTask *task, gint64 old_bytes)
 
     if (series->writer->is_picture || in->length == BF_UNKNOWN || in->missing_planes == BF_UNKNOWN)
         return 0;
-    return MAX(all - (double)old_bytes, MIN(file, all)) / series->share->count +
-           file * MAX(series->writer->copies - 1, 0);
+    g_autoptr(OutputFile) first = series_piece(task, series->record->name, 0);
+    const Writing writing = series_writing(task, first);
+    const double room = series->writer->room ? series->writer->room(&writing) : 1;
+    return room == 0 ? 0 : MAX(all - (double)old_bytes, MIN(file, all)) / series->share->count + file * (room - 1);
 }
 
 static void check_room(BfTask *task, gint64 old_bytes)
@@ -174,13 +183,19 @@ static void put_piece(BfTask *task, const void *piece, gsize bytes, void *data)
     cursor->start += (gint64)bytes;
 }
 
-/* Without `converted`, the floats go out as they are. */
-static gboolean put_frame(BfTask *task, OutputFile *file, gint64 start, gint64 i, void *converted)
+typedef struct {
+    void *converted; /* without it, the floats go out as they are */
+    void *scratch;
+} Buffers;
+
+static gboolean put_frame(BfTask *task, OutputFile *file, gint64 start, gint64 i, Buffers buffers)
 {
     Cursor cursor = {series_writing(task, file), start};
     const ImageFormat *format = cursor.writing.format;
     const BfFrames *in = bf_in(task, 0);
+    void *converted = buffers.converted;
 
+    cursor.writing.scratch = buffers.scratch;
     if (!converted)
         bf_for_pieces(task, i, put_piece, &cursor);
     for (gint64 image = 0; converted && image < in->depth / format->channels && !bf_failed(task); image++) {
@@ -190,7 +205,7 @@ static gboolean put_frame(BfTask *task, OutputFile *file, gint64 start, gint64 i
     return !bf_failed(task);
 }
 
-static void write_frame(BfTask *task, gint64 i, void *converted)
+static void write_frame(BfTask *task, gint64 i, Buffers buffers)
 {
     Series *series = bf_shared(task);
     const BfFrames *in = bf_in(task, 0);
@@ -204,24 +219,35 @@ static void write_frame(BfTask *task, gint64 i, void *converted)
         return;
     const gint64 offset =
         bf_self(task)->flags & BF_IN_TURN ? file->images * image_bytes(&series->format) : series_offset(task, frame);
-    if (put_frame(task, file, offset, i, converted))
+    if (put_frame(task, file, offset, i, buffers))
         series_add(task, file, frame, in->depth / series->format.channels);
     else if (series->frames_per_file == 1)
         series_drop(series, file);
+}
+
+static gsize memory(BfTask *task, const BfRegion *region G_GNUC_UNUSED, gint64 batch G_GNUC_UNUSED)
+{
+    const Series *series = bf_shared(task);
+    gsize kept = 0;
+    const gsize scratch = series->writer->memory ? series->writer->memory(task, &series->format, &kept) : 0;
+
+    return scratch + kept + (bf_self(task)->flags & BF_IN_PIECES ? 0 : image_bytes(&series->format));
 }
 
 static void process(BfTask *task)
 {
     const Series *series = bf_shared(task);
     const ImageFormat *format = &series->format;
-    void *converted = bf_self(task)->flags & BF_IN_PIECES ? NULL : bf_host_scratch(task, image_bytes(format));
+    const gsize scratch = series->writer->memory ? series->writer->memory(task, format, &(gsize){0}) : 0;
+    const Buffers buffers = {bf_self(task)->flags & BF_IN_PIECES ? NULL : bf_host_scratch(task, image_bytes(format)),
+                             scratch ? bf_host_scratch(task, scratch) : NULL};
 
     for (gint64 i = 0; i < bf_in(task, 0)->count && !bf_failed(task); i++) {
         if (series->record)
-            write_frame(task, i, converted);
+            write_frame(task, i, buffers);
         else
             put_frame(task, &(OutputFile){.path = (char *)"standard output", .descriptor = STDOUT_FILENO}, 0, i,
-                      converted);
+                      buffers);
     }
 }
 
@@ -232,4 +258,5 @@ static void flush(BfTask *task)
 }
 
 BF_FILTER(write, .name = "write", .summary = "Write frames to image files", .kind = BF_SINK, .properties = properties,
-          .shared_size = sizeof(Series), .describe = describe, .start = start, .process = process, .flush = flush);
+          .shared_size = sizeof(Series), .describe = describe, .memory = memory, .start = start, .process = process,
+          .flush = flush);

@@ -20,6 +20,10 @@ typedef struct {
     char *temporary; /* where this share's work lies meanwhile; NULL for standard output */
     int descriptor;  /* the writer's, or -1 */
     gint64 frames, images;
+    gint64 planned; /* its images, if they are known before any is written; else 0 */
+    gint64 front;   /* of a flat file: the byte at which the samples begin */
+    GMutex lock;    /* these two are the writer's */
+    void *state;
 } OutputFile;
 
 /* Some of a file's samples, counted in bytes as if its images lay back to back. */
@@ -35,6 +39,7 @@ typedef struct {
     const Writer *writer;
     const ImageFormat *format;
     OutputFile *file;
+    void *scratch; /* in `put`: this thread's own */
 } Writing;
 
 /* Functions return 0 or an errno. They may fail the task with a better message first. */
@@ -42,20 +47,31 @@ struct Writer {
     const char *const *endings;
     gboolean has_datasets; /* names are FILE:/group/name, and a file may hold other things too */
     gboolean is_picture;   /* a file holds one image, which comes in one `put`, and its size is not known before */
+    gboolean is_folder;    /* under its name lies a folder */
+    const char *property;  /* NULL, or the switch that prefers it to another writer of these endings */
     gint64 granule;        /* frames that one share must write together; 0 for any */
-    int copies;            /* of a file's samples that the disk holds while it is committed; 0 means 1 */
 
-    /* These two may be NULL. In `describe`: suits the images to the format, or fails. */
+    /* These may be NULL. In `describe`: suits the images to the format, or fails. */
     void (*describe)(BfTask *task, ImageFormat *format);
     /* Before anything is written: fails unless it can write to what is there. */
     void (*check)(BfTask *task, const char *path, const char *dataset);
+    /* The bytes that the disk needs for each byte of samples, or 0 if nobody can tell. Else 1. */
+    double (*room)(const Writing *writing);
+    /* The bytes of `scratch`. It may hold on to `kept` more for each thread. */
+    gsize (*memory)(BfTask *task, const ImageFormat *format, gsize *kept);
+    /* Of a file that is not open yet: may change `front`, and add to the name `temporary`. */
+    void (*place)(const ImageFormat *format, OutputFile *file);
+    /* Whether the temporary file, or the finished one, still has samples that it was given. Else its size tells. */
+    gboolean (*holds)(const Writing *writing, Extent extent);
+    gboolean (*is_whole)(const Writing *writing);
 
     /* Begins the temporary file, or goes on with it. */
     int (*open)(const Writing *writing);
-    /* From many threads, in any order. What is put survives a kill of the process. */
+    /* From many threads, in any order, but an image's pieces come in order and from one thread. A whole image
+     * survives a kill of the process. */
     int (*put)(const Writing *writing, Extent extent, const void *samples);
     /* Takes samples from the temporary file of another share. */
-    int (*adopt)(const Writing *writing, Extent extent, const char *other);
+    int (*adopt)(const Writing *writing, Extent extent, const OutputFile *other);
     /* All images are there: completes the file and gives it its name. */
     int (*commit)(const Writing *writing);
     /* Lets go of the file, finished or not. The record of finished work decides whether its temporary stays. */
@@ -66,7 +82,7 @@ struct Writer {
     /* Puts those. */
     int (*copy_old)(const Writing *writing, gint64 images);
 
-    gint64 front; /* for the functions below */
+    gint64 front; /* of its files, unless `place` says otherwise */
 };
 
 /* Adds a format to `write`. */
@@ -82,10 +98,12 @@ char *split_dataset(char *name);
 /* flat.c: for formats whose samples lie back to back from the byte `front` on. */
 int flat_open(const Writing *writing);
 int flat_put(const Writing *writing, Extent extent, const void *samples);
-int flat_adopt(const Writing *writing, Extent extent, const char *other);
-/* The same for samples that begin at `start` among those of the other file. */
+int flat_adopt(const Writing *writing, Extent extent, const OutputFile *other);
+/* The same for samples that begin at the byte `start` of the other file. */
 int flat_copy(const Writing *writing, Extent extent, const char *other, gint64 start);
 int flat_copy_old(const Writing *writing, gint64 images);
+/* Whether the file reaches to the end of these samples. */
+gboolean flat_holds(const char *path, gint64 front, Extent extent);
 int flat_commit(const Writing *writing);
 /* A network file system reports a full disk only now. */
 int flat_close(OutputFile *file);

@@ -85,6 +85,15 @@ def test_dumps_and_traces_replace_no_input():
     shell("beamflow run g.json --trace=t && beamflow run g.json --trace=t")
 
 
+@pytest.mark.parametrize("name", [b"caf\xe9", b"\xff\xc3", "\ufdd0e9".encode(), "é".encode()])
+def test_a_pipeline_file_keeps_the_bytes_of_any_name(name):
+    folder = os.fsdecode(name)
+    shell(f"{READ} ! write filename={folder}/a.tif --dump g.json && beamflow run g.json --trace=trace.json")
+    for file in ("g.json", "trace.json"):
+        assert json.loads(Path(file).read_bytes().decode("utf-8"))
+    np.testing.assert_array_equal(load(f"{folder}/a.tif"), FRAMES)
+
+
 @contextmanager
 def running(write):
     """A run that has written frames 0 and 1, and waits for more."""

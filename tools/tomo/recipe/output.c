@@ -46,7 +46,19 @@ gboolean output_is_slices(const Output *output)
 
 static const char *volume_name(const Output *output)
 {
-    return g_str_equal(output->format, "hdf5") ? "volume.h5:/volume" : "volume.tif";
+    if (g_str_has_prefix(output->format, "hdf5"))
+        return "volume.h5:/volume";
+    return g_str_equal(output->format, "zarr") ? "volume.zarr" : "volume.tif";
+}
+
+static void set_format(Chain *chain, const Output *output)
+{
+    if (g_strcmp0(output->format, "hdf5-split") == 0)
+        chain_set(chain, "hdf5-split", "true");
+    if (output->compression)
+        chain_set(chain, "zarr-compression", output->compression);
+    if (output->ome_zarr_version)
+        chain_set(chain, "ome-zarr-version", output->ome_zarr_version);
 }
 
 gint64 slice_number(const char *name)
@@ -123,6 +135,7 @@ void add_output(Chain *chain, const Session *session, const Recipe *recipe)
         chain_set_number(chain, "bytes-per-file", 0);
         chain_set_number(chain, "counter-start", (double)recipe->first_row);
     }
+    set_format(chain, output);
     set_levels(chain, output);
 }
 

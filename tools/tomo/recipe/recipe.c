@@ -204,7 +204,7 @@ gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, 
         .filter = options->filter,
         .padding = options->padding,
         .output = {options->output, options->given->sink, options->format, (int)given_or(options->bits, 32),
-                   (float)options->range[0], (float)options->range[1]},
+                   (float)options->range[0], (float)options->range[1], options->compression, options->ome_zarr_version},
     };
     memcpy(recipe->region, options->region, sizeof recipe->region);
     if (options->try_axis[1] > (double)scan->columns - 1)

@@ -49,6 +49,7 @@ typedef struct {
     const char *format;
     int bits;
     double low, high; /* black and white, below 32 bits */
+    const char *compression, *ome_zarr_version;
 } Output;
 
 typedef struct {
