@@ -141,6 +141,7 @@ static gboolean allocate(BfBlock *block, GError **error)
     const gboolean pinned = block->memory == BF_PINNED;
     cl_int code;
 
+    g_assert(block->gpu || block->memory == BF_PLAIN);
     if (block->memory == BF_PLAIN || (pinned && block->gpu->public.is_cpu)) {
         if (posix_memalign(&block->host, block->size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, block->size) != 0)
             return bf_set_error(error, BF_ERROR_MEMORY, "cannot allocate %zu bytes of host memory", block->size);

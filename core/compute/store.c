@@ -35,7 +35,7 @@ void bf_room_set_scratch(BfRoom *room, const char *folder)
 
 gboolean bf_room_take(BfRoom *room, gint64 bytes)
 {
-    const long long used = room->used += bytes;
+    const long long used = atomic_fetch_add(&room->used, bytes) + bytes;
 
     if (used > room->limit) {
         room->used -= bytes;

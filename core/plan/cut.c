@@ -312,6 +312,7 @@ static gboolean add_stages(BfPlan *plan, GPtrArray *steps, GError **error)
     const BfUncut facts = survey(stage, cut, holder);
     switch (bf_choose_remedy(stage, &facts)) {
     case BF_STAGE_FIRST:
+        g_assert(cut);
         /* A cut that feeds only stores must not take the other sinks along, or the stage would stay as it is. */
         return split(plan, stage, cut, !facts.staged_anyway, error);
     case BF_ISOLATE_HOLDER:

@@ -4,7 +4,7 @@
 static void build_program(gint64 index, void *data)
 {
     const BfPlan *plan = data;
-    const int devices = bf_context_devices(plan->context);
+    const int devices = MAX(bf_context_devices(plan->context), 1);
     BfStep *step = plan->order->pdata[index / devices];
     g_autoptr(BfTask) task = bf_task_new(step, NULL, bf_context_gpu(plan->context, (int)(index % devices)));
 

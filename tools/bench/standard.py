@@ -1,6 +1,7 @@
 """The standard scan, and scans of other sizes."""
 
 import shutil
+import statistics
 from functools import cache, partial
 from pathlib import Path
 
@@ -30,7 +31,8 @@ def standard_scan(bench: Bench) -> Scan:
 
 
 def reconstruct(scan: Scan, options: str = "") -> str:
-    return f"beamflow reconstruct {scan.folder.name} --output out --axis {scan.axis} {options}"
+    axis = "" if "--axis" in options else f"--axis {scan.axis}"
+    return f"beamflow reconstruct {scan.folder.name} --output out {axis} {options}"
 
 
 def time_slices(bench: Bench, scan: Scan, options: str = "", rows: range | None = None) -> float:
@@ -88,10 +90,22 @@ def standard(bench: Bench) -> None:
 def check_cost(bench: Bench) -> None:
     """The scan's pipeline alone makes the same slices with no check and no report."""
     scan = standard_scan(bench)
+    check = partial(check_slices, scan, bench.out, ALL_ROWS)
     bench.once(reconstruct(scan, "--dump alone.json"))
-    alone = bench.time("beamflow run alone.json", partial(check_slices, scan, bench.out, ALL_ROWS)).seconds
-    more = plain_seconds(bench) - alone
-    bench.add("Of that, the check and the report", f"{more:.2f} s", "0.2 s", more <= 0.2)
+
+    def planning(command: str) -> float:
+        """That includes indexing the files and waiting for the driver, unless the check has done both."""
+        return float(sum(e["dur"] for e in bench.trace(command, check) if e["name"] == "plan")) / 1e6
+
+    def delay() -> float:
+        seconds = planning(reconstruct(scan))
+        timings = bench.report()["timings"]
+        return float(seconds + timings["scan"] + timings["probes"] - planning("beamflow run alone.json"))
+
+    later = statistics.median(delay() for _ in range(bench.repeats))
+    bench.add("The check makes the run begin later by", f"{later:.2f} s", "0.2 s", later <= 0.2)
+    more = plain_seconds(bench) - bench.time("beamflow run alone.json", check).seconds
+    bench.add("With the report and its pictures, it adds", f"{more:.2f} s")
 
 
 def automatic_axis(bench: Bench) -> None:

@@ -44,14 +44,16 @@ const Writer *writer_for(BfTask *task, const char *filename)
     const char *dataset = split_dataset(path);
     const Writer *writer = by_ending(path);
 
+    if (!writer) {
+        refuse_ending(task, filename);
+        return NULL;
+    }
+    if (writer->has_datasets && (!dataset || !*dataset || g_str_has_suffix(dataset, "/"))) {
+        bf_fail(task, BF_ERROR_PIPELINE, "filename=%s must name a dataset, as in %s:/data", filename, path);
+        return NULL;
+    }
     for (const Writer *const *other = writers; other < writers_end; other++)
         if ((*other)->property && bf_int(task, (*other)->property) && has_ending(path, (*other)->endings))
-            writer = *other;
-    if (!writer)
-        refuse_ending(task, filename);
-    else if (writer->has_datasets && (!dataset || !*dataset || g_str_has_suffix(dataset, "/")))
-        bf_fail(task, BF_ERROR_PIPELINE, "filename=%s must name a dataset, as in %s:/data", filename, path);
-    else
-        return writer;
-    return NULL;
+            return *other;
+    return writer;
 }

@@ -195,7 +195,7 @@ static float *sector_details(const Band *band)
 static void find_stripes(const Band *band, float *stripe)
 {
     const int width = band->width;
-    g_autofree float *detail = sector_details(band), *usual = g_new(float, width), *spread = g_new(float, width);
+    g_autofree float *detail = sector_details(band), *usual = g_new(float, width), *spread = g_new0(float, width);
     float some[31];
 
     for (int x = 0; x < width; x++) {

@@ -18,7 +18,7 @@ static double ramp(double x)
 /* With Hann's window, under which noise is as strong between the pixels as on them. The ends take what is cut off. */
 static float *ramp_taps(int reach, double phase)
 {
-    float *taps = g_new(float, 2 * reach + 1);
+    float *taps = g_new0(float, 2 * reach + 1);
     double sum = 0;
 
     for (int i = -reach; i <= reach; i++)

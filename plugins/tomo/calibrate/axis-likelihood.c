@@ -76,7 +76,7 @@ static int choose_blocks(Model *model, Place *places)
         for (int i = 0; i < count; i++)
             offered += all[i].count > 1 && is_mixed(&all[i]) == wanted;
         const int taken = MIN(offered, MOST_BLOCKS - model->blocks);
-        for (int i = 0, seen = 0; i < count; i++)
+        for (int i = 0, seen = 0; i < count && offered > 0; i++)
             if (all[i].count > 1 && is_mixed(&all[i]) == wanted && seen++ * taken % offered < taken)
                 model->block[model->blocks++] = all[i];
         mixed = wanted ? taken : mixed;

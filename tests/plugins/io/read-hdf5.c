@@ -107,9 +107,10 @@ TEST("/io/read/hdf5/damaged-chunks")
         const hid_t creation = chunked(1, HEIGHT, WIDTH);
         g_assert_cmpint(checksum ? H5Pset_fletcher32(creation) : H5Pset_deflate(creation, 1), >=, 0);
         save("a.h5", H5T_STD_U16LE, creation, FRAMES);
-        assert_command(1, "/d is damaged in image 9",
-                       "printf damage | dd of=a.h5 bs=1 seek=$(($(stat -c %s a.h5) - 50)) conv=notrunc; "
-                       "beamflow launch read path=a.h5:/d ! null");
+        assert_command(
+            1, "/d is damaged in image 9",
+            "printf damage | dd of=a.h5 bs=4096 oflag=seek_bytes seek=$(($(stat -c %s a.h5) - 50)) conv=notrunc; "
+            "beamflow launch read path=a.h5:/d ! null");
     }
 }
 

@@ -4,6 +4,7 @@
 
 /* For filters that cannot take plain frames with their defaults: what comes before `! out`. */
 static const char *const chains[][2] = {
+    {"blend-flats", "in ! blend-flats sets=0,0,1 places=0,0.5,1"},
     {"calculate", "in ! calculate expression=v*x"},
     {"check-flats", "[in, in ! calculate expression=v*0.1f] ! check-flats"},
     {"cone-beam-projection-weight", "in ! cone-beam-projection-weight center-position-x=3 center-position-z=2 "
@@ -29,6 +30,7 @@ static const char *const chains[][2] = {
     {"pick", "in ! pick indices=0,2"},
     {"power-spectrum", "in ! fft ! power-spectrum"},
     {"retrieve-phase", "in ! fft dimensions=2 ! retrieve-phase distance=0.1"},
+    {"scale-frames", "in ! scale-frames factors=1,2,3"},
 };
 
 static JsonObject *all_filters(void)

@@ -136,29 +136,46 @@ static void require_outline(const Recipe *recipe, const Bands *bands, gint64 fir
         sides[side].is_air &= steepest >= OUTLINE * at_edge[side];
 }
 
+typedef struct {
+    const Bands *bands;
+    gint64 first, width, window;
+    gboolean lenient;
+    Edge edges[2 * MOST_BANDS]; /* left and right of each band */
+    double contrasts[2 * MOST_BANDS];
+} Survey;
+
+static void survey_edge(gint64 index, void *data)
+{
+    Survey *survey = data;
+    const Bands *bands = survey->bands;
+    const float *start = bands->values + index / 2 * bands->views * bands->columns + survey->first;
+    double least, most;
+
+    find_extremes(start, bands, survey->width, survey->window, &least, &most);
+    survey->contrasts[index] = most - least;
+    survey->edges[index] = judge_edge(start + index % 2 * (survey->width - 1), index % 2 ? -1 : 1, bands,
+                                      survey->window, least, most - least, survey->lenient);
+}
+
 Air find_air(const Recipe *recipe, const Bands *bands, gboolean lenient)
 {
     const gint64 first = MAX(recipe->first_column, recipe->lit.x);
     const gint64 width = MIN(recipe->first_column + recipe->columns, recipe->lit.x + recipe->lit.width) - first,
                  window = MAX(width / BLOCKS, 2);
     Edge sides[] = {{.is_air = TRUE}, {.is_air = TRUE}};
+    Survey survey = {bands, first - recipe->first_column, width, window, lenient, .contrasts = {0}};
     double contrast = 0;
 
     if (width < 8 * window)
         return (Air){0};
-    for (gint64 band = 0; band < bands->count; band++) {
-        const float *start = bands->values + band * bands->views * bands->columns + first - recipe->first_column;
-        double least, most;
-        find_extremes(start, bands, width, window, &least, &most);
-        contrast += (most - least) / (double)bands->count;
-        for (int side = 0; side < 2; side++) {
-            const Edge edge =
-                judge_edge(start + side * (width - 1), side ? -1 : 1, bands, window, least, most - least, lenient);
-            sides[side].is_air &= edge.is_air;
-            sides[side].level += edge.level / (double)bands->count;
-            sides[side].level_error += edge.level_error / (double)bands->count;
-            sides[side].flicker += edge.flicker / (double)bands->count;
-        }
+    run_at_once(2 * bands->count, survey_edge, &survey);
+    for (gint64 i = 0; i < 2 * bands->count; i++) {
+        const Edge *edge = &survey.edges[i];
+        contrast += survey.contrasts[i] / (double)(2 * bands->count);
+        sides[i % 2].is_air &= edge->is_air;
+        sides[i % 2].level += edge->level / (double)bands->count;
+        sides[i % 2].level_error += edge->level_error / (double)bands->count;
+        sides[i % 2].flicker += edge->flicker / (double)bands->count;
     }
     /* Flats vouch for columns that are as bright as they. */
     const double darkest = fmax(sides[0].is_air ? sides[0].level : 0, sides[1].is_air ? sides[1].level : 0);

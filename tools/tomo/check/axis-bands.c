@@ -27,12 +27,33 @@ static double quality_of(const Bands *bands, gint64 band)
     return noise > 0 ? signal / noise : 0;
 }
 
+typedef struct {
+    const Bands *from, *to;
+    gint64 bin, sources[MOST_BANDS];
+} Binning;
+
+static void bin_band(gint64 band, void *data)
+{
+    const Binning *binning = data;
+    const Bands *from = binning->from, *to = binning->to;
+    float *out = to->values + band * to->views * to->columns;
+
+    for (gint64 view = 0; view < to->views; view++) {
+        const float *in = from->values + (binning->sources[band] * from->views + view) * from->columns;
+        for (gint64 x = 0; x < to->columns; x++) {
+            float sum = 0;
+            for (gint64 i = 0; i < binning->bin; i++)
+                sum += *in++;
+            *out++ = sum / (float)binning->bin;
+        }
+    }
+}
+
 Binned bin_bands(const Recipe *recipe, const Bands *bands, gint64 bin)
 {
-    const gint64 columns = bands->columns / bin;
-    Bands kept = {.views = bands->views, .columns = columns, .thickness = bands->thickness};
+    Bands kept = {.views = bands->views, .columns = bands->columns / bin, .thickness = bands->thickness};
+    Binning binning = {bands, &kept, bin, {0}};
     double quality[MOST_BANDS], best = 0;
-    float *out = kept.values = g_new(float, bands->count * bands->views * columns);
 
     for (gint64 band = 0; band < bands->count; band++) {
         quality[band] = quality_of(bands, band);
@@ -41,17 +62,11 @@ Binned bin_bands(const Recipe *recipe, const Bands *bands, gint64 bin)
     for (gint64 band = 0; band < bands->count; band++) {
         if (quality[band] < 0.1 * best)
             continue;
+        binning.sources[kept.count] = band;
         kept.rows[kept.count++] = bands->rows[band];
-        for (gint64 view = 0; view < bands->views; view++) {
-            const float *in = bands->values + (band * bands->views + view) * bands->columns;
-            for (gint64 x = 0; x < columns; x++) {
-                float sum = 0;
-                for (gint64 i = 0; i < bin; i++)
-                    sum += *in++;
-                *out++ = sum / (float)bin;
-            }
-        }
     }
+    kept.values = g_new(float, kept.count *kept.views *kept.columns);
+    run_at_once(kept.count, bin_band, &binning);
     return (Binned){kept, bin, sector_means(recipe, &kept)};
 }
 

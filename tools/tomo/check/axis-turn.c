@@ -72,6 +72,18 @@ static void add_difference(Difference *total, const Changes *changes, gint64 twi
     }
 }
 
+typedef struct {
+    const Bands *bands;
+    const SortedView *views;
+    Changes *changes; /* of each band */
+} Finding;
+
+static void find_band_changes(gint64 band, void *data)
+{
+    const Finding *finding = data;
+    find_changes(&finding->changes[band], finding->bands, band, finding->views);
+}
+
 FullTurn fit_full_turn(const Recipe *recipe, const Binned *binned)
 {
     const Bands *bands = &binned->bands;
@@ -82,17 +94,19 @@ FullTurn fit_full_turn(const Recipe *recipe, const Binned *binned)
     if (range < 170 || range > 198 || bands->views < 4L * PAIRS)
         return best;
     g_autofree SortedView *views = views_sorted(&recipe->views);
-    g_autofree Changes *changes = g_new(Changes, 1);
+    g_autofree Changes *changes = g_new(Changes, bands->count);
     Difference mirrored[2 * WIDEST] = {0}, plain[2 * WIDEST] = {0};
     const gint64 first = columns / 6, end = 2 * columns - 1 - first;
 
-    changes->columns = columns;
-    changes->bin = bin;
     for (gint64 band = 0; band < bands->count; band++) {
-        find_changes(changes, bands, band, views);
+        changes[band].columns = columns;
+        changes[band].bin = bin;
+    }
+    run_at_once(bands->count, find_band_changes, &(Finding){bands, views, changes});
+    for (gint64 band = 0; band < bands->count; band++) {
         for (gint64 twice = first; twice < end; twice++) {
-            add_difference(&mirrored[twice], changes, twice, TRUE);
-            add_difference(&plain[twice], changes, twice, FALSE);
+            add_difference(&mirrored[twice], &changes[band], twice, TRUE);
+            add_difference(&plain[twice], &changes[band], twice, FALSE);
         }
     }
     for (gint64 twice = first + 1; twice < end - 1; twice++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recipe/recipe.h"
+#include "threads.h"
 
 enum { MOST_BANDS = 4 };
 

@@ -12,15 +12,14 @@ typedef struct {
     gint64 zingers;
 } Search;
 
-static void *search_band(void *data)
+static void search_band(gint64 index, void *searches)
 {
-    Search *search = data;
+    Search *search = (Search *)searches + index;
     g_autofree float *noise = band_measure_noise(&search->band);
 
     search->band.noise = noise;
     search->stripes = band_find_stripes(&search->band);
     search->zingers = band_count_zingers(&search->band);
-    return NULL;
 }
 
 static void search_bands(const Recipe *recipe, const Bands *bands, Blemishes *found)
@@ -28,7 +27,6 @@ static void search_bands(const Recipe *recipe, const Bands *bands, Blemishes *fo
     g_autofree SortedView *order = views_sorted(&recipe->views);
     const gint64 flats = recipe->scan->frames[FLATS].count;
     Search each[MOST_BANDS];
-    GThread *threads[MOST_BANDS];
 
     for (gint64 i = 0; i < bands->count; i++) {
         each[i].band =
@@ -41,14 +39,10 @@ static void search_bands(const Recipe *recipe, const Bands *bands, Blemishes *fo
                    /* Bands are not binned. */
                    .axis = (recipe_own_axis(recipe) + 0.5) * (double)recipe->bin - 0.5,
                    .noise_share = sqrtf(1.0F / (float)(flats ? flats : USUAL_FLATS) + 1.5F / (float)bands->views)};
-        threads[i] = g_thread_try_new("blemishes", search_band, &each[i], NULL);
     }
+    run_at_once(bands->count, search_band, each);
     for (gint64 i = 0; i < bands->count; i++) {
         const Stripes *own = &each[i].stripes;
-        if (threads[i])
-            g_thread_join(threads[i]);
-        else
-            search_band(&each[i]);
         found->zingers += each[i].zingers;
         found->stripes = (Stripes){found->stripes.count + own->count, fmax(found->stripes.height, own->height),
                                    fmax(found->stripes.faint_height, own->faint_height),

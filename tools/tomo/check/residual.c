@@ -277,20 +277,52 @@ static void judge(Session *session, const Recipe *recipe, const Fit *fit, const 
             100 * misfit);
 }
 
+typedef struct {
+    const Fit *fit;
+    const Bands *bands;
+    Sums sums[MOST_BANDS];
+} Fitting;
+
+static void fit_band(gint64 band, void *data)
+{
+    Fitting *fitting = data;
+    const Bands *bands = fitting->bands;
+
+    add_band(fitting->fit, bands->values + band * bands->views * bands->columns, bands->columns, &fitting->sums[band]);
+}
+
+static void add_sums(Sums *total, const Sums *part, gint64 views)
+{
+    for (gint64 i = 0; i < views; i++) {
+        total->left_over[i] += part->left_over[i];
+        total->along[i] += part->along[i];
+        total->slope[i] += part->slope[i];
+    }
+    total->signal += part->signal;
+    total->noise += part->noise;
+    total->steady += part->steady;
+    total->stripes += part->stripes;
+}
+
 void check_residual(Session *session, const Recipe *recipe, Findings *findings)
 {
     const Bands *bands = &findings->bands;
     Fit fit;
+    Fitting fitting = {.fit = &fit, .bands = bands};
 
     if (!recipe->beam.is_parallel || !prepare(&fit, recipe, &findings->air))
         return;
-    g_autofree double *room = g_new0(double, 3 * fit.views);
-    Sums sums = {room, room + fit.views, room + 2 * fit.views, 0, 0, 0, 0};
-    for (gint64 band = 0; band < bands->count; band++)
-        add_band(&fit, bands->values + band * bands->views * bands->columns, bands->columns, &sums);
+    g_autofree double *room = g_new0(double, 3 * fit.views * MOST_BANDS);
+    for (gint64 band = 0; band < MOST_BANDS; band++) {
+        double *own = room + 3 * fit.views * band;
+        fitting.sums[band] = (Sums){.left_over = own, .along = own + fit.views, .slope = own + 2 * fit.views};
+    }
+    run_at_once(bands->count, fit_band, &fitting);
+    for (gint64 band = 1; band < bands->count; band++)
+        add_sums(fitting.sums, &fitting.sums[band], fit.views);
     /* Rounding is all that an empty field leaves. */
-    if (sums.signal > 1e-6)
-        judge(session, recipe, &fit, &sums, findings);
+    if (fitting.sums->signal > 1e-6)
+        judge(session, recipe, &fit, fitting.sums, findings);
     g_free(fit.waveforms);
     g_free(fit.series[0]);
     g_free(fit.series[1]);

@@ -188,16 +188,21 @@ static void add_curve(GString *page, const GArray *numbers, const char *name, co
     add(page, " against the view, up to %.2g: %s.</figcaption></figure>\n", numbers_quantile(numbers, 1), meaning);
 }
 
+/* Opens the section that add_checks() closes. */
+static void add_frames(GString *page, const Outcome *outcome)
+{
+    add(page, "<h2>Checks</h2>\n<section>\n");
+    if (scan_main_role(outcome->recipe->scan) == PROJECTIONS)
+        add_frame(page, &outcome->findings->projection, "A projection");
+    add_frame(page, &outcome->findings->flat, "The flat");
+}
+
 static void add_checks(GString *page, const Outcome *outcome)
 {
     const Recipe *recipe = outcome->recipe;
     const Preview *preview = outcome->preview;
     const AxisFinding *found = &outcome->findings->axis;
 
-    add(page, "<h2>Checks</h2>\n<section>\n");
-    if (scan_main_role(recipe->scan) == PROJECTIONS)
-        add_frame(page, &outcome->findings->projection, "A projection");
-    add_frame(page, &outcome->findings->flat, "The flat");
     if (!isnan(preview->sinogram.values[0])) {
         add_picture(page, &preview->sinogram, image_contrast(&preview->sinogram, 0.003), 1, "Sinogram");
         add(page, " of slice %ld, with the first view on top. Vertical lines become rings.</figcaption></figure>\n",
@@ -275,18 +280,44 @@ static void add_facts(GString *page, const Outcome *outcome, JsonObject *report)
     add(page, "<tr><th>Version<td>Beamflow %s\n</table>\n", bf_version());
 }
 
-GString *report_page(const Outcome *outcome, JsonObject *report)
+enum { VERDICT, VOLUME, FRAMES, CHECKS, FACTS, SECTIONS };
+
+typedef struct {
+    const Outcome *outcome;
+    JsonObject *report;
+    GString *sections[SECTIONS];
+} Page;
+
+static void write_section(gint64 section, void *data)
 {
+    Page *page = data;
     /* SVG and CSS take no decimal comma. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), own = uselocale(plain);
-    GString *page = g_string_new(HEAD);
+    GString *text = page->sections[section] = g_string_new(NULL);
 
-    add_verdict(page, outcome, report);
-    add_volume_pictures(page, outcome->recipe, outcome->preview);
-    add_checks(page, outcome);
-    add_facts(page, outcome, report);
-    add(page, "</html>\n");
+    if (section == VERDICT)
+        add_verdict(text, page->outcome, page->report);
+    else if (section == VOLUME)
+        add_volume_pictures(text, page->outcome->recipe, page->outcome->preview);
+    else if (section == FRAMES)
+        add_frames(text, page->outcome);
+    else if (section == CHECKS)
+        add_checks(text, page->outcome);
+    else
+        add_facts(text, page->outcome, page->report);
     uselocale(own);
     freelocale(plain);
-    return page;
+}
+
+GString *report_page(const Outcome *outcome, JsonObject *report)
+{
+    Page page = {outcome, report, {0}};
+    GString *text = g_string_new(HEAD);
+
+    run_at_once(SECTIONS, write_section, &page);
+    for (int i = 0; i < SECTIONS; i++) {
+        g_string_append_len(text, page.sections[i]->str, (gssize)page.sections[i]->len);
+        g_string_free(page.sections[i], TRUE);
+    }
+    return g_string_append(text, "</html>\n");
 }

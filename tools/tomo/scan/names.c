@@ -213,8 +213,10 @@ static void place_named_flats(Search *search)
 {
     Frames *flats = &search->scan->frames[FLATS];
     g_autoptr(GPtrArray) files = flats->places || search->scan->frames[FLATS_AFTER].count ? NULL : files_of(flats);
-    g_autoptr(GArray) views = files ? numbers_in(files, 0) : numbers_new();
 
+    if (!files)
+        return;
+    g_autoptr(GArray) views = numbers_in(files, 0);
     for (guint i = 0; i < views->len; i++)
         if (!g_regex_match_simple("ref(\\d+_|HST)\\d+\\.\\w+$", files->pdata[i], G_REGEX_RAW, 0))
             return;
