@@ -71,6 +71,9 @@ static cl_program compile(BfGpu *gpu, const char *source, const char *label, con
     clReleaseProgram(program);
     g_autofree char *problem =
         strstr(gpu->info->platform_name, "Portable Computing") ? bf_driver_cache_problem() : NULL;
+    if (!problem && strstr(log, "unknown target CPU"))
+        problem = g_strdup("the OpenCL driver is older than this processor; install a newer one, such as the system's "
+                           "pocl-opencl-icd");
     if (problem) {
         bf_set_error(error, BF_ERROR_DEVICE, "%s does not build: %s", label, problem);
         return NULL;
