@@ -194,6 +194,8 @@ ANGLE_FILES = {
     + "".join(f"10:01:{i % 60:02},proj,{i},{a},50\n" for i, a in enumerate(ANGLES)),
     "a spreadsheet": "\ufeffNr;Theta [°]\r\n" + "".join(f"{i};{a}\r\n" for i, a in enumerate(ANGLES)).replace(".", ","),
     "radians": "# frame\trotation (rad)\n" + "".join(f"{i}\t{a}\n" for i, a in enumerate(np.radians(ANGLES))),
+    "a line of units": "Rotation scan,day one\nframe,angle\n-,rad\n"
+    + "".join(f"{i},{a}\n" for i, a in enumerate(np.radians(ANGLES))),
     "one line": ", ".join(map(str, ANGLES)),
     "one line with spaces": " ".join(map(str, ANGLES)) + "\n",
     "a printed list": str(ANGLES.tolist()),

@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +14,9 @@ from scans import ANGLES, AXIS, ROWS, assert_right, counts, darks, flats, integr
 import beamflow
 
 
-def launch(scan, output, *options, status=0):
+def launch(scan, output, *options, status=0, through=()):
     command = ["beamflow", "reconstruct", scan, "--output", output, f"--axis={AXIS}", "--method=direct", *options]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run([*through, *command], capture_output=True, text=True)
     assert done.returncode == status, done.stderr
     return done.stdout + done.stderr
 
@@ -87,18 +89,35 @@ def test_the_pipeline_repeats_what_the_check_decided(tmp_path):
     np.testing.assert_array_equal(tifffile.imread(tmp_path / "out/slice_00002.tif"), first)
 
 
+def in_shares(*arguments):
+    for share in "2/2", "1/2":
+        launch(*arguments, "--share", share)
+
+
+def resumed(*arguments):
+    launch(*arguments, "--share", "1/2")
+    launch(*arguments, "--resume")
+
+
+def under_mpi(*arguments):
+    if not (shutil.which("mpirun") and Path(shutil.which("beamflow")).with_name("mpi.la").exists()):
+        pytest.skip("built without MPI")
+    local = "--mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo"
+    launch(*arguments, through=f"mpirun --allow-run-as-root --oversubscribe {local} -n 2".split())
+
+
 def pictures_in(folder):
     return re.findall(r'<img [^>]*src="([^"]*)"', (folder / "report.html").read_text())
 
 
 @pytest.mark.parametrize("options", [[], ["--format=hdf5", "--zingers", "--rings=mean"], ["--format=tiff-stack"]])
-def test_the_report_of_shares_covers_the_whole_volume_once(tmp_path, options):
+@pytest.mark.parametrize("split", [in_shares, resumed, under_mpi])
+def test_the_report_of_a_split_run_covers_the_whole_volume_once(tmp_path, split, options):
     frames = views()
     frames[20, :, 30], frames[70, :, 60] = 0, 65535
     scan = save_folder(tmp_path / "scan", frames)
     launch(scan, tmp_path / "whole", *options)
-    for share in "2/2", "1/2":
-        launch(scan, tmp_path / "shared", "--share", share, *options)
+    split(scan, tmp_path / "shared", *options)
     whole, shared = (json.loads((tmp_path / name / "report.json").read_text()) for name in ("whole", "shared"))
     assert whole["counts"]["repaired"] + (whole["counts"]["zingers"] or 0) >= ROWS
     assert (shared["counts"], shared["warnings"]) == (whole["counts"], whole["warnings"])

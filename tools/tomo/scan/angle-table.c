@@ -111,19 +111,44 @@ static gboolean take_column(char **lines, guint header, char **names, int column
     return TRUE;
 }
 
+static char **next_filled(char **line)
+{
+    for (line++; *line && is_blank(*line);)
+        line++;
+    return line;
+}
+
+static gboolean names_angles(const char *line, char separator)
+{
+    g_auto(GStrv) cells = split_cells(line, separator);
+    return find_angle_column(cells, &(int){0}) > 0;
+}
+
+/* A line of units under the header joins the name of the angles' column, and leaves a blank line. */
+static void take_units(char **line, char separator, char **names, int column)
+{
+    g_auto(GStrv) units = split_cells(*line ? *line : "", separator);
+
+    if (!*line || strpbrk(*line, G_CSET_DIGITS) || g_strv_length(units) != g_strv_length(names))
+        return;
+    g_autofree char *name = names[column];
+    names[column] = g_strjoin(" ", name, units[column], NULL);
+    **line = '\0';
+}
+
 gboolean narrow_table(char **lines, GError **error)
 {
     for (guint i = 0; lines[i] && !is_number(lines[i]); i++) {
-        guint next = i + 1;
+        const char separator = separator_of(lines[i]);
         int column = 0;
-        while (lines[next] && is_blank(lines[next]))
-            next++;
-        g_auto(GStrv) names = split_cells(lines[i], separator_of(lines[i]));
-        g_auto(GStrv) below = split_cells(lines[next] ? lines[next] : "", separator_of(lines[i]));
-        const int found = g_strv_length(names) > 1 && g_strv_length(below) == g_strv_length(names)
-                              ? find_angle_column(names, &column)
-                              : 0;
-        if (found == 0 || !is_number(below[column]))
+        g_auto(GStrv) names = split_cells(lines[i], separator);
+        const int found = g_strv_length(names) > 1 ? find_angle_column(names, &column) : 0;
+        char **next = next_filled(lines + i);
+        if (found && *next && *next_filled(next) && !is_number(*next_filled(next)) && !names_angles(*next, separator))
+            take_units(next, separator, names, column);
+        next = next_filled(lines + i);
+        g_auto(GStrv) below = split_cells(*next ? *next : "", separator);
+        if (found == 0 || g_strv_length(below) != g_strv_length(names) || !is_number(below[column]))
             continue;
         if (found > 1)
             g_set_error(error, BF_ERROR, BF_ERROR_INPUT,
