@@ -35,6 +35,17 @@ def test_a_round_sample_off_the_axis_along_the_first_view(offset, bore):
     assert result.report["axis"] == pytest.approx(AXIS, abs=0.25)
 
 
+@pytest.mark.parametrize("seed", [9029, 20400])
+def test_the_wall_of_a_sample_is_no_axis(seed):
+    assert abs(try_scan(make_scan(seed)).error) < 0.25
+
+
+@pytest.mark.parametrize("count", [75, 150])
+def test_steps_of_2_4_degrees_are_no_golden_angle_in_radians(count):
+    angles = 2.4 * np.arange(count)
+    assert_right(run(views(angles), flats(), darks(), angles=angles))
+
+
 def test_a_wrong_given_axis_is_used_and_contradicted():
     result = run(views(), flats(), darks(), axis=AXIS + 3)
     assert result.report["axis"] == AXIS + 3

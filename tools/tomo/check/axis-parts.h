@@ -59,6 +59,8 @@ typedef struct {
 typedef struct {
     Reading views, slices, rival_slices, centroid;
     Texture texture;
+    const float *curve; /* how well opposite views match, at each half column from `first_column` on */
+    gint64 points, first_column;
     double best_match;   /* of opposite views, even if that is too little for an axis */
     double views_spread; /* half the distance between their two estimates */
     double lean;         /* how far a tilt may set the bands apart from the middle row */

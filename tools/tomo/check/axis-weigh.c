@@ -5,8 +5,10 @@
  * best match of opposite views can only second. An axis with less than ENOUGH is never sure. */
 static const double SAY_OF_SEAM = 0.9, SAY_OF_SLICES = 1.1, SAY_OF_CENTROID = 1.2, SAY_OF_MATCH = 0.6, ENOUGH = 1.3;
 
-/* Beyond an error of VAGUE columns, a witness would second anything. */
-enum { WITNESSES = 4, VAGUE = 2 };
+/* Beyond this error, in columns, a witness would second anything. */
+static const double VAGUE = 1.5;
+
+enum { WITNESSES = 4 };
 
 typedef struct {
     Reading reading;
@@ -38,6 +40,25 @@ static gboolean is_near_match(const Evidence *evidence, Reading reading)
     return fabs(reading.axis - evidence->best_match) <= 1 + evidence->lean + 2 * MIN(reading.error, 1);
 }
 
+static double match_near(const Evidence *evidence, double axis, double reach)
+{
+    double best = 0;
+
+    for (gint64 i = 0; i < evidence->points; i++)
+        if (fabs((double)evidence->first_column + (double)i / 2 - axis) <= reach)
+            best = MAX(best, evidence->curve[i]);
+    return best;
+}
+
+/* A wall of the sample may look like an axis. But if opposite views match well anywhere, they do at the true one. */
+static double credit_of(const Evidence *evidence, Reading reading)
+{
+    const double best = match_near(evidence, evidence->best_match, 1);
+    const gboolean mirrors = best < 0.4 || match_near(evidence, reading.axis, 1 + 2 * reading.error) > 0.4 * best;
+
+    return (mirrors ? 1 : 0.3) * pow(MIN(VAGUE / reading.error, 1), 2);
+}
+
 /* The factors make the errors hold over the tests' population of scans. */
 static void call_witnesses(const Evidence *evidence, Witness all[WITNESSES])
 {
@@ -50,6 +71,8 @@ static void call_witnesses(const Evidence *evidence, Witness all[WITNESSES])
     for (int i = 0; i < 3; i++)
         all[i].reading.error = hypot(all[i].reading.error, evidence->lean);
     all[3] = (Witness){{evidence->views.axis, hypot(1.2 * evidence->views.error, evidence->views_spread)}, SAY_OF_SEAM};
+    for (int i = 0; i < WITNESSES; i++)
+        all[i].say *= credit_of(evidence, all[i].reading);
 }
 
 /* The say of all that agree with the reading, itself included. */
@@ -58,8 +81,7 @@ static double support_of(const Evidence *evidence, const Witness all[WITNESSES],
     double support = isnan(evidence->views.axis) && is_near_match(evidence, reading) ? SAY_OF_MATCH : 0;
 
     for (int i = 0; i < WITNESSES; i++)
-        support +=
-            are_within(evidence, reading, all[i].reading, 3) ? all[i].say * MIN(VAGUE / all[i].reading.error, 1) : 0;
+        support += are_within(evidence, reading, all[i].reading, 3) ? all[i].say : 0;
     return support;
 }
 

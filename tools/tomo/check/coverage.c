@@ -34,9 +34,12 @@ static gboolean look_like_radians(const Views *views)
 {
     const double golden = G_PI * (sqrt(5) - 1) / 2, range = views_range(views);
     const double step = views->count > 2 ? fabs(views->angles[2] - views->angles[0]) / 2 : 0;
+    /* 150 views of a turn are 2.4 degrees apart, which is the golden angle in radians too. */
+    const gboolean fills_turns = range > 90 && fabs(remainder(range, 180)) < 1.1 * step;
+    const gboolean is_golden =
+        fabs(step - golden) < 1e-4 || fabs(step - 2 * golden) < 1e-4 || fabs(step - 2 * (G_PI - golden)) < 1e-4;
 
-    return (range > 1 && range < 2.05 * G_PI) || fabs(step - golden) < 1e-4 || fabs(step - 2 * golden) < 1e-4 ||
-           fabs(step - 2 * (G_PI - golden)) < 1e-4;
+    return (range > 1 && range < 2.05 * G_PI) || (is_golden && !fills_turns);
 }
 
 void check_coverage(Session *session, const Recipe *recipe)
