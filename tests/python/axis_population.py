@@ -152,7 +152,7 @@ def main():
             verdict = "WRONG" if one.is_wrong else "     "
             print(f"{verdict} {one.name}: {one.error:+.2f} +- {one.uncertainty:.2f} {one.complaints[:90]}", flush=True)
     wrong, doubted = sum(one.is_wrong for one in outcomes), sum(bool(one.complaints) for one in outcomes)
-    errors = np.nanpercentile([abs(one.error) for one in outcomes], [50, 95, 100]).round(2)
+    errors = np.nanpercentile([abs(one.error) for one in outcomes], [50, 95, 100]).round(2).tolist()
     print(f"{len(outcomes)} scans, {wrong} wrong, {doubted} refused or warned of; median, 95 %, worst error: {errors}")
     return int(wrong > 0 or doubted > 0.03 * len(outcomes))
 

@@ -40,6 +40,12 @@ def test_the_wall_of_a_sample_is_no_axis(seed):
     assert abs(try_scan(make_scan(seed)).error) < 0.25
 
 
+def test_stripes_that_mirror_each_other_are_no_axis():
+    outcome = try_scan(make_scan(30434))
+    assert "axis-uncertain" in outcome.complaints
+    assert abs(outcome.error) < 3 * outcome.uncertainty
+
+
 @pytest.mark.parametrize("count", [75, 150])
 def test_steps_of_2_4_degrees_are_no_golden_angle_in_radians(count):
     angles = 2.4 * np.arange(count)

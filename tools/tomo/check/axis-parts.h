@@ -50,6 +50,9 @@ Reading find_centroid(const Recipe *recipe, const Binned *binned);
 
 /* ---- axis-weigh.c ---- */
 
+/* Noise alone rarely gives an axis such odds. */
+#define CLEAR_LEAD 6
+
 /* The results of axis-from-texture. */
 typedef struct {
     Reading reading;
@@ -64,10 +67,11 @@ typedef struct {
     double best_match;   /* of opposite views, even if that is too little for an axis */
     double views_spread; /* half the distance between their two estimates */
     double lean;         /* how far a tilt may set the bands apart from the middle row */
+    double rim_step;     /* how far the slice's rim moves from view to view */
     gboolean has_many_pairs, views_have_rival, is_wide;
 } Evidence;
 
-/* Opposite views are sure, and the slices do not object. */
+/* Opposite views are sure, and neither the slices nor the centre of mass object. */
 gboolean is_settled(const Evidence *evidence);
 /* Over a full turn, the texture is far surer than all else. */
 gboolean texture_decides(const Evidence *evidence);

@@ -21,12 +21,19 @@ static gboolean are_within(const Evidence *evidence, Reading a, Reading b, doubl
     return fabs(a.axis - b.axis) <= errors * hypot(a.error, b.error) + 0.2 + evidence->lean;
 }
 
+/* Two stripes may be mirror images, and have a slice of their own. The centre of mass is blunt, but never that far off.
+ */
+static gboolean is_beyond_mass(const Evidence *evidence, double axis)
+{
+    return fabs(axis - evidence->centroid.axis) > 5 * evidence->centroid.error + (double)evidence->points / 40;
+}
+
 gboolean is_settled(const Evidence *evidence)
 {
     /* What passes in and out of view at the seam misleads more than the error says. */
     const double sure = evidence->is_wide && !evidence->has_many_pairs ? 0.1 : SURE;
 
-    return evidence->views.error < sure &&
+    return evidence->views.error < sure && !is_beyond_mass(evidence, evidence->views.axis) &&
            (isnan(evidence->slices.axis) || are_within(evidence, evidence->views, evidence->slices, 2));
 }
 
@@ -54,20 +61,24 @@ static double match_near(const Evidence *evidence, double axis, double reach)
 static double credit_of(const Evidence *evidence, Reading reading)
 {
     const double best = match_near(evidence, evidence->best_match, 1);
-    const gboolean mirrors = best < 0.4 || match_near(evidence, reading.axis, 1 + 2 * reading.error) > 0.4 * best;
+    const gboolean mirrors = best < 0.4 || is_beyond_mass(evidence, evidence->best_match) ||
+                             match_near(evidence, reading.axis, 1 + 2 * reading.error) > 0.4 * best;
 
-    return (mirrors ? 1 : 0.3) * pow(MIN(VAGUE / reading.error, 1), 2);
+    return (mirrors && !is_beyond_mass(evidence, reading.axis) ? 1 : 0.3) * pow(MIN(VAGUE / reading.error, 1), 2);
 }
 
 /* The factors make the errors hold over the tests' population of scans. */
 static void call_witnesses(const Evidence *evidence, Witness all[WITNESSES])
 {
     const Texture *texture = &evidence->texture;
-    const gboolean telling = texture->fit > 0.15 && (texture->lead > 3 || is_near_match(evidence, texture->reading));
+    const gboolean telling =
+        texture->fit > 0.15 && (texture->lead > CLEAR_LEAD || is_near_match(evidence, texture->reading));
 
     all[0] = (Witness){{evidence->slices.axis, 0.75 * evidence->slices.error}, SAY_OF_SLICES};
     all[1] = (Witness){evidence->centroid, SAY_OF_CENTROID};
-    all[2] = (Witness){{telling ? texture->reading.axis : NAN, hypot(1.2 * texture->reading.error, 0.15)}, SAY_OF_SEAM};
+    all[2] = (Witness){
+        {telling ? texture->reading.axis : NAN, hypot(1.2 * texture->reading.error, 0.1 + 0.1 * evidence->rim_step)},
+        SAY_OF_SEAM};
     for (int i = 0; i < 3; i++)
         all[i].reading.error = hypot(all[i].reading.error, evidence->lean);
     all[3] = (Witness){{evidence->views.axis, hypot(1.2 * evidence->views.error, evidence->views_spread)}, SAY_OF_SEAM};

@@ -114,14 +114,17 @@ static gboolean look_closer(Inquiry *inquiry, GError **error)
         return FALSE;
     if (texture_decides(evidence))
         return TRUE;
-    evidence->centroid = in_air ? find_centroid(recipe, &whole) : NO_READING;
+    if (in_air && inquiry->binned.bin > 1)
+        evidence->centroid = find_centroid(recipe, &whole);
     const Reading hint = in_air ? evidence->centroid : evidence->texture.reading;
     const gboolean astray = !slices_are_seconded(evidence) && !isnan(hint.axis);
     const double guess = astray ? hint.axis : given_or(evidence->slices.axis, evidence->best_match);
     if ((astray || inquiry->binned.bin > 1) && !ask_slices(inquiry, &whole, guess, error))
         return FALSE;
     choose_slices(evidence);
-    return slices_are_seconded(evidence) || confirm_slices(inquiry, &whole, error);
+    /* Noise has a dip near any guess, so a faint hint does not second the slices that it led to. */
+    const gboolean has_lead = !inquiry->refusal || in_air || evidence->texture.lead > CLEAR_LEAD;
+    return (has_lead && slices_are_seconded(evidence)) || confirm_slices(inquiry, &whole, error);
 }
 
 /* A few binned slices serve to confirm an axis. */
@@ -143,11 +146,15 @@ static gboolean gather_evidence(Inquiry *inquiry, double given, GError **error)
                            .best_match = given_or(found->axis, curve_top(inquiry)),
                            .views_spread = has_many_pairs ? 0 : given_or(found->mirror - found->wedge, 0) / 2,
                            .lean = lean_of(recipe, found),
+                           .rim_step = views_range(&recipe->views) * G_PI / 180 / (double)recipe->views.count *
+                                       (double)recipe->columns / 2,
                            .has_many_pairs = has_many_pairs,
                            .views_have_rival = !isnan(found->rival),
                            .is_wide = !inquiry->air.left && !inquiry->air.right};
     if (!recipe->beam.is_parallel)
         return TRUE;
+    if (inquiry->air.left && inquiry->air.right)
+        evidence->centroid = find_centroid(recipe, &inquiry->binned);
     const Binned quick = inquiry->binned.bin > 1 ? middle_bands(&inquiry->binned, QUICK_BANDS) : inquiry->binned;
     if (!ask_slices(inquiry, &quick, given_or(found->axis, given_or(given, evidence->best_match)), error))
         return FALSE;
