@@ -2,6 +2,8 @@
  * because network file systems do not keep apart what several hosts write to one page. */
 #include "series.h"
 
+enum { PATIENCE = 5 * G_USEC_PER_SEC };
+
 /* Beside the first file. That of a series is hidden, so that no pattern for its files finds it. */
 static char *folder_of(BfTask *task)
 {
@@ -141,6 +143,34 @@ void partial_find_record(BfTask *task)
     series->record = record_new(task, folder);
 }
 
+static gint64 shares_of(const Entry *entry)
+{
+    return g_ascii_strtoll(strrchr(entry->name, '-') ? strrchr(entry->name, '-') + 1 : "", NULL, 10);
+}
+
+/* Whether a live process may be writing this share's frames. */
+static gboolean is_rival(const void *item, const void *data)
+{
+    const Entry *entry = item;
+    const Series *series = data;
+
+    return entry->active &&
+           (shares_of(entry) != series->share->count || g_str_equal(entry->name, series->record->name));
+}
+
+/* The processes of a killed job keep their locks until they are gone, which can be after mpirun has returned. */
+static GPtrArray *read_once_rivals_end(BfTask *task, const Series *series)
+{
+    const gint64 deadline = g_get_monotonic_time() + PATIENCE;
+
+    for (;; g_usleep(20000)) {
+        g_autoptr(GPtrArray) entries = record_read(task, series->record);
+        if (!g_ptr_array_find_with_equal_func(entries, series, is_rival, NULL) || bf_failed(task) ||
+            g_get_monotonic_time() > deadline)
+            return g_steal_pointer(&entries);
+    }
+}
+
 void partial_recall(BfTask *task)
 {
     Series *series = bf_keep(task, bf_shared(task), free_record);
@@ -155,7 +185,7 @@ void partial_recall(BfTask *task)
     if (!series->share->resume || !series->shareable)
         return;
 
-    g_autoptr(GPtrArray) entries = record_read(task, series->record);
+    g_autoptr(GPtrArray) entries = read_once_rivals_end(task, series);
     for (guint i = 0; i < entries->len; i++) {
         Entry *entry = entries->pdata[i];
         if (entry->differs) {
@@ -176,11 +206,6 @@ void partial_recall(BfTask *task)
         bf_have_stored(task, span->first, span->end);
 }
 
-static gint64 shares_of(const Entry *entry)
-{
-    return g_ascii_strtoll(strrchr(entry->name, '-') ? strrchr(entry->name, '-') + 1 : "", NULL, 10);
-}
-
 /* Fails the task unless this run can work beside, or after, the one of the entry. */
 static void check_entry(BfTask *task, const Entry *entry, const char *path)
 {
@@ -188,7 +213,7 @@ static void check_entry(BfTask *task, const Entry *entry, const char *path)
     const BfShare *share = series->share;
     const gboolean unlike = shares_of(entry) != share->count;
 
-    if (entry->active && (unlike || g_str_equal(entry->name, series->record->name)))
+    if (is_rival(entry, series))
         bf_fail(task, BF_ERROR_OUTPUT, "cannot write %s: another run or node is writing it", path);
     else if (entry->differs && series->keep_record)
         refuse_changed(task, entry);

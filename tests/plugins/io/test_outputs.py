@@ -128,6 +128,21 @@ def test_locks_are_those_of_fcntl():
         shell(f"{READ} ! write filename=a.tif --share 2/3 --resume", 1, "another run")
 
 
+@pytest.mark.parametrize("share", ["2/2", "1/1"])
+def test_resume_waits_for_a_process_that_is_ending(share):
+    write = f"{READ} ! write filename=a.tif"
+    shell(f"{write} --share 2/2")
+    with open("a.tif.partial/2-of-2.record", "a") as record:
+        fcntl.lockf(record, fcntl.LOCK_EX)
+        process = subprocess.Popen(["bash", "-c", f"{write} --share {share} --resume"])
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(1)
+    assert process.wait() == 0
+    if share == "2/2":
+        shell(f"{write} --share 1/2")
+    np.testing.assert_array_equal(load("a.tif"), FRAMES)
+
+
 def test_shares_of_unlike_number_need_resume():
     write = f"{READ} ! write filename=a.tif"
     shell(f"{write} --share 1/2")
