@@ -1,5 +1,7 @@
 #include "shard.h"
 
+#include <pthread.h>
+
 ShardEntry shard_entry(const guint8 *index, gint64 chunk)
 {
     guint64 pair[2];
@@ -14,25 +16,26 @@ void shard_set_entry(guint8 *index, gint64 chunk, ShardEntry entry)
     memcpy(index + chunk * SHARD_ENTRY, pair, sizeof pair);
 }
 
-static void *make_table(void *table)
+static guint32 table[256];
+
+static void make_table(void)
 {
     for (guint32 byte = 0; byte < 256; byte++) {
         guint32 crc = byte;
         for (int bit = 0; bit < 8; bit++)
             crc = crc >> 1 ^ (crc & 1 ? 0x82f63b78 : 0);
-        ((guint32 *)table)[byte] = crc;
+        table[byte] = crc;
     }
-    return table;
 }
 
 /* In its stored byte order. zlib and libdeflate have only the other CRC-32. */
 static guint32 crc32c(const guint8 *bytes, gsize size)
 {
-    static guint32 table[256];
-    static GOnce once = G_ONCE_INIT;
+    /* ThreadSanitizer cannot see into g_once. */
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     guint32 crc = G_MAXUINT32;
 
-    g_once(&once, make_table, table);
+    pthread_once(&once, make_table);
     for (gsize i = 0; i < size; i++)
         crc = crc >> 8 ^ table[(crc ^ bytes[i]) & 255];
     return GUINT32_TO_LE(~crc);
