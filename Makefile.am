@@ -25,6 +25,10 @@ include plugins/plugins.am
 include tools/tools.am
 include data/data.am
 include tests/tests.am
+include lists/batch.am
+include lists/viewer.am
+include lists/geometry.am
+include lists/python.am
 
 .PHONY: print-lint-flags
 print-lint-flags:

@@ -14,6 +14,7 @@ typedef enum {
     NUMBER,   /* or `auto`, if its argument says so */
     WHOLE,
     NUMBERS, /* as many as its argument has */
+    BOUNDS,  /* two numbers, of which one that is left out is infinite */
     SPAN,
     LIST,    /* of indices and spans */
     SETTING, /* these are kept apart, as there may be several */
@@ -63,6 +64,12 @@ static const Option table[] = {
      NUMBER, AT(center_row), -1e9, 1e9, ""},
     {{"counterclockwise", NULL, "The sample's side next to the source moves to higher columns"},
      SWITCH, .offset = AT(counterclockwise)},
+    {{"tilt", "DEGREES|auto", "Correct the axis's tilt within the detector's plane; in a cone beam, the detector's roll"},
+     NUMBER, AT(tilt), -45, 45, " degrees"},
+    {{"align", NULL, "Find and correct a shift across and down for each view"}, SWITCH, .offset = AT(align)},
+    {{"shifts", "FILE", "Correct these shifts: columns and rows for each view"}, TEXT, .offset = AT(shifts)},
+    {{"distortion", "FILE", "Undo a lens's radial distortion, from Discorpy's coefficients"},
+     TEXT, .offset = AT(distortion)},
     {{"pixel-size", "METRES", "Size of a detector pixel (default: the scan's own)"},
      NUMBER, AT(pixel_size), 1e-12, 0.05, " metres"},
     {{"distance", "METRES", "From the sample to the detector (default: the scan's own)"},
@@ -84,7 +91,15 @@ static const Option table[] = {
     {{"rows", "A:B", "Only the detector rows from A up to, not including, B"}, SPAN, .offset = AT(rows)},
     {{"region", "X,Y,WIDTH,HEIGHT", "Only this window of each slice"}, NUMBERS, .offset = AT(region)},
     {{"mask", NULL, "Set the corners of the slice, outside its circle, to zero"}, SWITCH, .offset = AT(mask)},
-    {{"method", "fourier|direct", "How to back-project (default fourier)"}, PROPERTY, .offset = AT(method)},
+    {{"method", "fourier|direct|tv|sirt|cgls", "How to back-project (default fourier), or an iterative method"},
+     PROPERTY, .offset = AT(method)},
+    {{"iterations", "N", "Of an iterative method (default: until it stops by itself)"}, WHOLE, AT(iterations), 1, 1e5, ""},
+    {{"strength", "VALUE|auto", "How much --method tv smooths (default auto, by held-out views)"},
+     NUMBER, AT(strength), 1e-12, 1e12, ""},
+    {{"bounds", "LOW:HIGH", "The values that an iterative method may give; an end may be left out"},
+     BOUNDS, .offset = AT(bounds)},
+    {{"support", "RADIUS", "An iterative method leaves the slice empty beyond this many pixels from the axis"},
+     NUMBER, AT(support), 1, 1e6, " pixels"},
     {{"filter", "NAME", "ramp (default), shepp-logan, cosine, hamming, hann or parzen"}, PROPERTY, .offset = AT(filter)},
     {{"padding", "edge|zero", "What lies beyond the detector (default edge)"}, PROPERTY, .offset = AT(padding)},
 
@@ -161,6 +176,21 @@ static gboolean parse_numbers(const Option *option, const char *text, double *nu
         ok = ok && *words[i] && !*end && isfinite(numbers[i]);
     }
     return ok || !text || refuse(option->public.name, text, error, "must be %s, in numbers", form);
+}
+
+static gboolean parse_bounds(const Option *option, const char *text, double bounds[2], GError **error)
+{
+    g_auto(GStrv) ends = g_strsplit(text ? text : "", ":", -1);
+    gboolean ok = g_strv_length(ends) == 2;
+
+    bounds[0] = bounds[1] = NAN;
+    for (int i = 0; ok && i < 2; i++) {
+        char *end = g_strstrip(ends[i]);
+        bounds[i] = *end ? g_ascii_strtod(ends[i], &end) : i ? INFINITY : -INFINITY;
+        ok = !*end;
+    }
+    return !text || (ok && bounds[0] < bounds[1]) ||
+           refuse(option->public.name, text, error, "must be LOW:HIGH in numbers, with LOW < HIGH");
 }
 
 static gboolean parse_span(const Option *option, const char *text, Span *span, GError **error)
@@ -242,6 +272,8 @@ static gboolean parse(const Option *option, const char *text, BfRegistry *regist
         return parse_number(option, text, field, error);
     case NUMBERS:
         return parse_numbers(option, text, field, error);
+    case BOUNDS:
+        return parse_bounds(option, text, field, error);
     case SPAN:
         return parse_span(option, text, field, error);
     case LIST:
@@ -254,7 +286,8 @@ static gboolean parse(const Option *option, const char *text, BfRegistry *regist
         *(const char **)field = text;
         if (text && option->type == CHOICE && !offers(option, text))
             return refuse(option->public.name, text, error, "must be one of %s", option->public.argument);
-        return !text || option->type != PROPERTY || check_property(option->public.name, text, registry, error);
+        return !text || option->type != PROPERTY || offers(option, text) ||
+               check_property(option->public.name, text, registry, error);
     }
 }
 
@@ -275,12 +308,16 @@ static const char *conflict_of(const Options *o)
         return "--compression and --ome-zarr-version need --format zarr";
     if (!cone && isnan(o->laminography) && (!isnan(o->center_row) || o->counterclockwise))
         return "--center-row and --counterclockwise need --source-distance or --laminography";
-    if ((cone || lamino) && o->method && !g_str_equal(o->method, "direct"))
-        return "a cone beam or laminography has only --method direct";
+    if ((cone || lamino) && o->method && !g_str_equal(o->method, "direct") && !method_is_iterative(o->method))
+        return "a cone beam or laminography has only --method direct, tv, sirt and cgls";
+    if (!method_is_iterative(o->method) && !(isnan(o->iterations) && isnan(o->bounds[0]) && isnan(o->support)))
+        return "--iterations, --bounds and --support need --method tv, sirt or cgls";
+    if (!isnan(o->strength) && g_strcmp0(o->method, "tv") != 0)
+        return "--strength needs --method tv";
+    if (o->align && o->shifts)
+        return "give either --align or --shifts";
     if (lamino && o->half_acquisition)
         return "--half-acquisition needs a parallel beam or a cone beam, not laminography";
-    if (lamino && isnan(o->axis))
-        return "give --axis COLUMN: in laminography opposite views are no mirror images, so it cannot be found";
     return NULL;
 }
 

@@ -44,12 +44,15 @@ typedef struct {
     double axis, try_axis[3];
     gboolean half_acquisition;
     double source_distance, laminography, center_row;
-    gboolean counterclockwise;
+    gboolean counterclockwise, align;
+    double tilt; /* NAN also for auto, which option_text() tells */
+    const char *shifts, *distortion;
 
     Span rows;
     double region[4];
     gboolean mask;
     const char *method, *filter, *padding;
+    double iterations, strength, bounds[2], support;
 
     const char *output, *format, *compression, *ome_zarr_version;
     double bits, range[2];
@@ -67,6 +70,11 @@ static inline double count_trials(const double trials[3])
 static inline double given_or(double number, double fallback)
 {
     return isnan(number) ? fallback : number;
+}
+
+static inline gboolean method_is_iterative(const char *method)
+{
+    return method && g_strv_contains((const char *[]){"tv", "sirt", "cgls", NULL}, method);
 }
 
 /* Refuses all that is wrong whatever the scan. The registry knows the choices of our filters. */

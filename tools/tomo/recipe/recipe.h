@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scan/scan.h"
+#include "solver.h"
 
 /* Some of the views, in the scan's order. */
 typedef struct {
@@ -71,7 +72,8 @@ typedef struct {
     double axis; /* before binning */
     gboolean half_acquisition, mask;
     const char *method, *filter, *padding; /* NULL for the defaults */
-    gint64 first_row, end_row;             /* binned */
+    Solver solver;
+    gint64 first_row, end_row; /* binned */
     double region[4];
     Window window;
     Output output;
@@ -174,6 +176,9 @@ void add_slices(Chain *chain, const Recipe *recipe, const Taps *taps);
 /* Just the frames that those slices are made of, corrected. */
 void add_counted_frames(Chain *chain, const Recipe *recipe, const Taps *taps);
 void add_slice_taps(Chain *chain, const Taps *taps);
+
+/* solver.c: sets what an iterative method takes from the data, such as its strength. */
+gboolean recipe_choose_solver(Session *session, Recipe *recipe, GError **error);
 
 /* output.c */
 void add_output(Chain *chain, const Session *session, const Recipe *recipe);

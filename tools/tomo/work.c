@@ -1,0 +1,65 @@
+#include "work.h"
+
+void work_clear(Work *work)
+{
+    findings_clear(&work->findings);
+    recipe_clear(&work->recipe);
+    scan_clear(&work->scan);
+    g_clear_pointer(&work->session->memo, bf_memo_unref);
+}
+
+gboolean work_begin(BfTomo *tomo, Work *work, GError **error)
+{
+    Session *session = work->session;
+
+    session->memo = bf_memo_new();
+    g_array_set_size(session->warnings, 0);
+    for (guint i = 0; i < tomo->repeated->len; i++)
+        session_warn(session, "option-repeated", "%s", (char *)tomo->repeated->pdata[i]);
+    g_ptr_array_set_size(tomo->repeated, 0);
+    g_hash_table_remove_all(tomo->fresh);
+    if (!options_parse(&tomo->given, session->registry, &work->options, error))
+        return FALSE;
+    bf_resources_warm_up(session->resources);
+    return scan_find(session, &work->options, &work->scan, error) &&
+           recipe_draft(&work->options, &work->scan, &work->recipe, error);
+}
+
+BfGraph *work_build(const Work *work, const Preview *preview, gboolean lenient, GError **error)
+{
+    Chain chain = chain_begin(work->session);
+
+    add_slices(&chain, &work->recipe, preview ? &preview->taps : NULL);
+    add_output(&chain, work->session, &work->recipe);
+    if (!chain.error)
+        option_apply_settings(work->options.given, chain.graph, lenient, &chain.error);
+    return chain_finish(&chain, error);
+}
+
+/* A wrong --set shows before any frame is read, unless it names a node that the check may yet add. */
+static gboolean try_settings(const Work *work, GError **error)
+{
+    g_autoptr(BfGraph) graph = work_build(work, NULL, TRUE, error);
+    return graph != NULL;
+}
+
+gboolean work_look(Work *work, GError **error)
+{
+    findings_init(&work->findings, &work->scan);
+    return try_settings(work, error) &&
+           check_frames(work->session, &work->options, &work->recipe, &work->findings, error);
+}
+
+gboolean work_decide(Work *work, GError **error)
+{
+    Recipe *recipe = &work->recipe;
+    Findings *findings = &work->findings;
+    double axis = work->options.axis;
+
+    if ((isnan(axis) ? !find_axis(work->session, recipe, findings, &axis, error)
+                     : !review_axis(work->session, recipe, findings, error)) ||
+        !recipe_set_axis(recipe, axis, error))
+        return FALSE;
+    return check_agreement(work->session, &work->options, recipe, findings, error) &&
+           recipe_choose_solver(work->session, recipe, error) && recipe_choose_range(work->session, recipe, error);
+}
