@@ -190,6 +190,9 @@ typedef struct {
     BfCallback emit;
 
     void *data; /* for an application that registers the filter; see bf_self() */
+
+    /* Device bytes beyond `memory` that make it faster, such as those for a solver's whole state. See bf_room(). */
+    gsize room;
 } BfFilter;
 
 /* What a module exports as `bf_module`. The sizes let the three structures grow. */
@@ -279,6 +282,9 @@ BF_API void bf_warn_as(BfTask *task, const char *code, const char *format, ...) 
 /* Merges `value` into one of the filter's results. */
 BF_API void bf_publish(BfTask *task, const char *result, double value);
 
+/* Tells the run's progress that an iterative method has begun this iteration, counted from 1. */
+BF_API void bf_show_iteration(BfTask *task, gint64 iteration);
+
 /* A `needs`: the same rows, and `margin` more on each side. */
 BF_API void bf_same_rows(BfTask *task, int port, BfRegion *region);
 /* In `describe`: fails unless all inputs have the size of input 0. */
@@ -360,6 +366,10 @@ BF_API BfFrames *bf_hold(BfTask *task, BfFrames *frames);
 /* Ends one bf_hold(). NULL is ignored. */
 BF_API void bf_release(BfTask *task, BfFrames *frames);
 
+/* For long callbacks: bf_release_since() ends the life of all frames that came after bf_mark() and are not held. */
+BF_API gsize bf_mark(BfTask *task);
+BF_API void bf_release_since(BfTask *task, gsize mark);
+
 /* A frame's metadata, of type a{sv}, or NULL. Frame filters pass their inputs' on by themselves. */
 BF_API GVariant *bf_metadata(const BfFrames *frames, gint64 index);
 /* Adds the entries of `entries` (a{sv}, floating or NULL) to a frame that is not yet emitted. */
@@ -375,6 +385,13 @@ BF_API void bf_store_add(BfTask *task, BfStore *store, BfFrames *frames);
 BF_API gint64 bf_store_length(BfStore *store);
 /* Up to `count` frames from `first` on, in host memory; fewer where the depth changes. */
 BF_API BfFrames *bf_store_get(BfTask *task, BfStore *store, gint64 first, gint64 count);
+
+/* A store may instead keep pages: device memory of one size, by index, that is saved and loaded again and again. Both
+ * calls wait for the device. A page that was never saved loads as zeros. */
+BF_API void bf_store_save(BfTask *task, BfStore *store, gint64 index, BfFrames *page);
+BF_API void bf_store_load(BfTask *task, BfStore *store, gint64 index, BfFrames *page);
+/* From `start` on: as much of the filter's `room` as the budget gives this copy. No result may depend on it. */
+BF_API gsize bf_room(BfTask *task);
 
 /* ---- The device ---- */
 

@@ -168,10 +168,11 @@ typedef enum {
 
 /* Allocated by the library; later releases may add fields at the end. */
 typedef struct {
-    double fraction; /* of all work, or -1 if a stream's length is unknown */
-    double seconds;  /* since the run began */
-    gint64 frames;   /* that the first sink has stored */
-    gint64 total;    /* that it will store, or -1 */
+    double fraction;  /* of all work, or -1 if a stream's length is unknown */
+    double seconds;   /* since the run began */
+    gint64 frames;    /* that the first sink has stored */
+    gint64 total;     /* that it will store, or -1 */
+    gint64 iteration; /* that an iterative method has last begun, or 0 */
 } BfProgress;
 
 /* These three are allocated by the library too, and may grow in the same way. */

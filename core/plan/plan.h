@@ -32,6 +32,7 @@ typedef struct {
     gint64 slot_bytes;               /* that a batch of a source or sink aims for */
     int depth;                       /* such batches in flight, for each source or sink of a lane */
     gboolean thrifty;                /* batches stay small even where a filter would wait for more */
+    double room_share;               /* of the room that filters wish for, which they get */
     gint64 host_bytes, device_bytes; /* what all of that takes, at most */
 } BfSizes;
 

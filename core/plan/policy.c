@@ -14,8 +14,8 @@ BfRemedy bf_choose_remedy(const BfStage *stage, const BfUncut *facts)
 {
     const gint64 part_limit = stage->plan->limits[BF_LIMIT_PART];
 
-    /* Parts would bring it within the budget. */
-    if (facts->frees_holder && !facts->fits)
+    /* Parts would bring it within the budget, or leave a filter the room that it wishes for. */
+    if (facts->frees_holder && (!facts->fits || stage->sizes.room_share < 1))
         return BF_STAGE_FIRST;
     /* Only parts spread a holder over the devices. */
     if (facts->frees_holder && bf_context_devices(stage->plan->context) > 1)

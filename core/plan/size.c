@@ -120,8 +120,17 @@ static Cost cost_of(const BfStage *stage, BfDuties *taken, const BfSizes *sizes)
     return cost;
 }
 
-/* Fills in what the sizes take, and says whether that fits. */
-static gboolean fits(const BfStage *stage, BfSizes *sizes)
+static gint64 wished_room(const BfStage *stage)
+{
+    gint64 room = 0;
+
+    BF_FOR_STEPS (step, stage->steps)
+        room += times(1, (gint64)MIN(step->filter.room, (gsize)BF_ALL));
+    return room;
+}
+
+/* Fills in what the sizes take, and says whether that fits; if `roomy`, with all the room that filters wish for. */
+static gboolean fits(const BfStage *stage, BfSizes *sizes, gboolean roomy)
 {
     const BfContext *context = stage->plan->context;
     const gint64 frames = bf_stage_frames(stage);
@@ -149,7 +158,12 @@ static gboolean fits(const BfStage *stage, BfSizes *sizes)
     for (int i = 0; i < bf_context_devices(context); i++)
         if (most.largest > bf_context_gpu(context, i)->info->max_allocation)
             return FALSE;
-    return sizes->host_bytes <= stage->plan->host_budget && sizes->device_bytes <= stage->device_budget;
+    const gint64 wished = times(MIN(sizes->lanes, parts), wished_room(stage));
+    const gint64 room = CLAMP(stage->device_budget - sizes->device_bytes, 0, wished);
+    sizes->room_share = room < wished ? (double)room / (double)wished : 1;
+    sizes->device_bytes += room;
+    return sizes->host_bytes <= stage->plan->host_budget && sizes->device_bytes <= stage->device_budget &&
+           (room == wished || !roomy);
 }
 
 static BfSizes sizes_at(const BfContext *context, int lanes, int level)
@@ -168,27 +182,27 @@ static BfSizes sizes_at(const BfContext *context, int lanes, int level)
 }
 
 /* Makes the part as long as fits, from `least` up to `most` frames. */
-static gboolean fit_part(const BfStage *stage, BfSizes *sizes, gint64 least, gint64 most)
+static gboolean fit_part(const BfStage *stage, BfSizes *sizes, gint64 least, gint64 most, gboolean roomy)
 {
     gint64 unit = bf_granule(stage->steps);
 
     sizes->part = most;
-    if (fits(stage, sizes))
+    if (fits(stage, sizes, roomy))
         return TRUE;
     sizes->part = least;
-    if (least >= most || !fits(stage, sizes))
+    if (least >= most || !fits(stage, sizes, roomy))
         return FALSE;
 
     gint64 good = least, bad = most;
     while (bad - good > 1) {
         sizes->part = good + (bad - good) / 2;
-        *(fits(stage, sizes) ? &good : &bad) = sizes->part;
+        *(fits(stage, sizes, roomy) ? &good : &bad) = sizes->part;
     }
     BF_FOR_STEPS (step, stage->steps)
         if (step->filter.batch <= good && step->filter.batch % unit == 0)
             unit = MAX(unit, step->filter.batch);
     sizes->part = MAX(good - good % unit, least);
-    return fits(stage, sizes);
+    return fits(stage, sizes, roomy);
 }
 
 gboolean bf_fit_stage(BfStage *stage, gint64 most)
@@ -199,11 +213,16 @@ gboolean bf_fit_stage(BfStage *stage, gint64 most)
 
     /* With two lanes, one part is read while another is written. More gain nothing. */
     *sizes = sizes_at(stage->plan->context, 2, 0);
-    if (most < bf_stage_frames(stage) && fit_part(stage, sizes, MAX(good, MIN(most, 4 * good)), most))
+    if (most < bf_stage_frames(stage) && fit_part(stage, sizes, MAX(good, MIN(most, 4 * good)), most, TRUE))
         return TRUE;
+    /* Room is worth more than long parts, so a filter that cannot have all of it gets the shortest. */
+    *sizes = sizes_at(stage->plan->context, 1, 0);
+    if (wished_room(stage) && fit_part(stage, sizes, good, most, TRUE))
+        return TRUE;
+    most = wished_room(stage) ? good : most;
     for (int level = 0; level < 2 * LEVELS; level++) {
         *sizes = sizes_at(stage->plan->context, 1, level % LEVELS);
-        if (fit_part(stage, sizes, level < LEVELS ? good : granule, most))
+        if (fit_part(stage, sizes, level < LEVELS ? good : granule, most, FALSE))
             return TRUE;
     }
     return FALSE;

@@ -109,6 +109,7 @@ static void lease_memory(const BfStage *stage)
     lease->stores.limit = plan->host_budget - moving;
     for (int i = 0; i < bf_context_devices(plan->context); i++)
         bf_pool_set_limit(lease->devices[i], stage->device_budget);
+    lease->room_share = stage->sizes.room_share;
     lease->slot_bytes = stage->sizes.slot_bytes;
     lease->largest_pinned = MAX(stage->sizes.batch_bytes, WORTH_PINNING);
 }

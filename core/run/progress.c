@@ -29,7 +29,8 @@ BfProgress bf_progress_of(const BfExecution *execution, const double *frames)
 {
     const BfPlan *plan = execution->plan;
     BfProgress progress = {.seconds = (double)(g_get_monotonic_time() - execution->began) / G_USEC_PER_SEC,
-                           .frames = -1};
+                           .frames = -1,
+                           .iteration = plan->context->iteration};
     double done = 0, all = 0;
 
     BF_FOR_STEPS (step, plan->order) {

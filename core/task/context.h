@@ -15,6 +15,7 @@ typedef struct {
     atomic_bool host_ran_out; /* then less device memory would not help */
     gsize slot_bytes;         /* of the blocks that sources and sinks use */
     gsize largest_pinned;     /* larger blocks are not worth pinning */
+    double room_share;        /* of its `room` that each filter gets */
 } BfLease;
 
 /* Frames that a sink has from earlier runs. */
@@ -40,6 +41,7 @@ typedef struct {
     BfJournal journal;
     BfLease lease;
     BfSharing sharing;
+    atomic_llong iteration;
 
     BfResources *resources;
     GPtrArray *gpus; /* NULL until a step needs one */

@@ -146,6 +146,16 @@ void bf_release(BfTask *task, BfFrames *frames)
         g_ptr_array_remove_fast(task->held, frames);
 }
 
+gsize bf_mark(BfTask *task)
+{
+    return task->temporary->len;
+}
+
+void bf_release_since(BfTask *task, gsize mark)
+{
+    g_ptr_array_set_size(task->temporary, (int)MIN(mark, task->temporary->len));
+}
+
 static BfFrames one_row(gsize bytes)
 {
     return (BfFrames){0, 1, (gint64)MAX((bytes + sizeof(float) - 1) / sizeof(float), 1), 1, 1, 0, 1, BF_F32};

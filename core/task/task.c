@@ -126,6 +126,11 @@ GError **bf_task_error(BfTask *task)
     return task->error ? NULL : &task->error;
 }
 
+void bf_show_iteration(BfTask *task, gint64 iteration)
+{
+    task->step->context->iteration = iteration;
+}
+
 void *bf_keep(BfTask *task, void *pointer, GDestroyNotify destroy)
 {
     const Kept kept = {pointer, destroy};

@@ -96,7 +96,9 @@ INLINE Column column_at(Projection p, Floats x, float y, float z)
 INLINE Sample sample_of(Projection p, Column c, int k)
 {
     const Floats step = (float)k;
-#if UPRIGHT
+#if FAN
+    const Sample sample = {c.u * c.zoom, fma(step, (Floats)p.v.z, c.v), c.weight};
+#elif UPRIGHT
     const Sample sample = {c.u * c.zoom, fma(step, p.v.z * c.zoom, c.v * c.zoom), c.weight};
 #else
     const Floats zoom = 1 / fma(step, (Floats)p.w.z, c.w);

@@ -25,7 +25,7 @@ float share_of_line(float place, float fan, float arc)
  * tangent of the fan angle for each pixel, and its sign the sense of rotation. Values that are not
  * finite become zero, or they would spoil the whole row. */
 kernel void weigh_rays(BF_IN(in), global float2 *rows, int length, int left, int mode, float axis, float center_row,
-                       float slope, global const float *places, int first_view, float arc)
+                       float slope, int is_fan, global const float *places, int first_view, float arc)
 {
     const int x = get_global_id(0), y = get_global_id(1), view = get_global_id(2);
     const int column = bf_address(x - left, in_view.width, mode);
@@ -33,7 +33,7 @@ kernel void weigh_rays(BF_IN(in), global float2 *rows, int length, int left, int
     if (x >= length || y >= in_view.rows)
         return;
     const float value = column < 0 ? 0 : BF_ROW(in, view, 0, in_view.row + y)[column];
-    const float across = (x - axis) * slope, down = (in_view.row + y - center_row) * slope;
+    const float across = (x - axis) * slope, down = is_fan ? 0 : (in_view.row + y - center_row) * slope;
     const float weight =
         share_of_line(places[first_view + view], atan(across), arc) * rsqrt(1 + across * across + down * down);
     rows[((long)view * in_view.rows + y) * length + x] = (float2)(isfinite(value) ? value * weight : 0, 0);

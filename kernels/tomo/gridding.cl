@@ -5,16 +5,7 @@
  * Views are sorted by their direction. rays[view] holds the step on the grid from one sample to the
  * next, and its reciprocals. starts[bin] is the first view in that one of `bins` sectors of a half turn.
  */
-#include "beamflow.cl"
-
-#pragma OPENCL FP_CONTRACT OFF
-
-typedef struct {
-    int source; /* the view's row in the sinogram */
-    int shift;  /* of the row, so that the grid's origin lies at column 0: whole columns */
-    float part; /* and the rest */
-    float weight;
-} Phase;
+#include "gridding-window.cl"
 
 /* Applies ramp, weight and shift, and puts the pairs side by side with frequency 0 in the middle. */
 kernel void weigh(global const float2 *rows, global float8 *spectra, global const Phase *phases,
@@ -26,9 +17,7 @@ kernel void weigh(global const float2 *rows, global float8 *spectra, global cons
     if (k >= length / 2 || view >= n_views)
         return;
     const Phase phase = phases[view];
-    const int whole = (int)((uint)k * (uint)phase.shift & (length - 1));
-    const float half_turns = 2 * (whole + k * phase.part) / length;
-    const float2 factor = gain[bin] * phase.weight * (float2)(cospi(half_turns), sinpi(half_turns));
+    const float2 factor = factor_of(phase, k, length, gain);
     for (int pair = 0; pair < 4; pair++) {
         const float2 v = pair < pairs ? rows[((long)pair * n_views + phase.source) * length + bin] : 0;
         values[pair] = (float2)(v.x * factor.x - v.y * factor.y, v.x * factor.y + v.y * factor.x);
@@ -36,11 +25,9 @@ kernel void weigh(global const float2 *rows, global float8 *spectra, global cons
     spectra[(long)view * length + k + length / 2] = (float8)(values[0], values[1], values[2], values[3]);
 }
 
-/* The window along both axes, at distances in cells. WINDOW_1 to WINDOW_5 come from the host. */
 float window(float2 distance)
 {
-    const float2 s = fmax(fma(distance * distance, -0.25f, 1.0f), 0.0f);
-    const float2 w = s * fma(s, fma(s, fma(s, fma(s, WINDOW_5, WINDOW_4), WINDOW_3), WINDOW_2), WINDOW_1);
+    const float2 w = windows(distance);
     return w.x * w.y;
 }
 

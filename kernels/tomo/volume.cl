@@ -2,6 +2,7 @@
  *
  * DEPTH    slices that a work item sums, in blocks counted from slice 0 of the whole volume
  * UPRIGHT  only the row changes from slice to slice
+ * FAN      and the row does not depend on the distance from the source
  * SCAN     each slice has matrices of its own
  * WRAP     the addressing mode, if it repeats or mirrors
  */
@@ -87,7 +88,7 @@ int4 shadow_of(Projection p, float x, float y, float z)
     for (int corner = 0; corner < 8; corner++) {
         const float4 at = far - (float4)(corner & 1 ? TILE : 1, corner & 2 ? TILE : 1, corner & 4 ? DEPTH : 1, 0);
         const float w = dot(p.w, at);
-        const float2 place = (float2)(dot(p.u, at), dot(p.v, at)) / w;
+        const float2 place = (float2)(dot(p.u, at), dot(p.v, at)) / (float2)(w, FAN ? 1 : w);
         sure &= w > 0 && size * w_size < 1e5f * w * w;
         low = fmin(low, rint(place - 0.25f));
         high = fmax(high, rint(place + 0.25f));

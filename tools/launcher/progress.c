@@ -21,6 +21,8 @@ void progress_show(const BfProgress *progress)
         const int left = (int)(progress->seconds * (1 - progress->fraction) / progress->fraction + 0.5);
         g_string_append_printf(line, ", %d:%02d left", left / 60, left % 60);
     }
+    if (progress->iteration)
+        g_string_append_printf(line, ", iteration %ld", progress->iteration);
     fprintf(stderr, "\r%s\033[K", line->str);
     shown = TRUE;
 }

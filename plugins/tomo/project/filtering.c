@@ -51,16 +51,42 @@ gint64 count_projections(BfTask *task)
     return MAX(bf_input(task, 0)->length, 1);
 }
 
+double axis_describe(BfTask *task, gint64 columns)
+{
+    const double axis = bf_is_set(task, "axis") ? bf_float(task, "axis") : (double)(columns - 1) / 2;
+
+    if (axis < -0.5 || axis > (double)columns - 0.5)
+        bf_fail(task, BF_ERROR_PIPELINE, "axis=%g lies outside the detector's columns 0 to %ld", axis, columns - 1);
+    return axis;
+}
+
+Beam beam_describe(BfTask *task, gint64 columns, gint64 rows)
+{
+    const double distance = bf_float(task, "source-to-detector");
+    const Beam beam = {
+        .distance = distance > 0 ? distance : INFINITY,
+        .center_row = bf_is_set(task, "center-row") ? bf_float(task, "center-row") : (double)(rows - 1) / 2,
+        .tilt = bf_float(task, "tilt") * (G_PI / 180),
+        .sense = bf_int(task, "counterclockwise") ? -1 : 1,
+        .is_fan = (gboolean)bf_int(task, "fan"),
+    };
+
+    if (beam.distance < (double)columns / 2)
+        bf_fail(task, BF_ERROR_PIPELINE, "the source is %g pixels from a detector of %ld columns; is a unit wrong?",
+                beam.distance, columns);
+    if (beam.is_fan && beam.tilt != 0)
+        bf_fail(task, BF_ERROR_PIPELINE, "a fan beam is square to the axis, so it has no tilt");
+    return beam;
+}
+
 void filtering_describe(Filtering *filtering, BfTask *task, gint64 views)
 {
     const gint64 columns = bf_input(task, 0)->width, length = power_of_two(MAX(2 * columns, 8));
-    const double axis = bf_is_set(task, "axis") ? bf_float(task, "axis") : (double)(columns - 1) / 2;
     BfFormat *out = bf_output(task);
 
     if (columns > 65536)
         bf_fail(task, BF_ERROR_PIPELINE, "its input has %ld columns, and the limit is 65536", columns);
-    if (axis < -0.5 || axis > (double)columns - 0.5)
-        bf_fail(task, BF_ERROR_PIPELINE, "axis=%g lies outside the detector's columns 0 to %ld", axis, columns - 1);
+    const double axis = axis_describe(task, columns);
     if (bf_failed(task))
         return;
     out->width = bf_int(task, "width") ? bf_int(task, "width") : columns;
@@ -84,6 +110,7 @@ Pose filtering_pose(const Filtering *filtering, const Beam *beam, gint64 view)
 {
     Pose pose = {.origin = {filtering->x, beam->sense * filtering->y, -beam->center_row}, .step = {1, -beam->sense, 1}};
 
+    pose.is_fan = beam->is_fan;
     pose.of[SOURCE_POSITION + Y] = -beam->distance;
     pose.of[AXIS_ANGLE + X] = beam->tilt;
     pose.of[AXIS_ANGLE + Z] = -beam->sense * filtering->angles[view];

@@ -29,7 +29,7 @@ Projection projection_of(const Pose *pose)
     const double length = detector[Y] - source[Y], shrink = cone ? -source[Y] / length : 1;
     const double gain = pose->weight > 0 ? 1 / sqrt(pose->weight) : 0;
     double across[] = {1, 0, 0}, normal[] = {0, 1, 0}, down[] = {0, 0, 1};
-    Projection result;
+    Projection result = {.is_fan = pose->is_fan};
 
     rotate(across, pose->of + DETECTOR_ANGLE);
     rotate(normal, pose->of + DETECTOR_ANGLE);
@@ -53,7 +53,7 @@ Projection projection_of(const Pose *pose)
             v = along(down, voxel, detector, one) - beyond * down[Y];
         }
         result.u[term] = u + w * pose->of[CENTER_COLUMN];
-        result.v[term] = v + w * pose->of[CENTER_ROW];
+        result.v[term] = v + (pose->is_fan ? one : w) * pose->of[CENTER_ROW];
         result.w[term] = w;
         result.d[term] = gain * (cone ? (voxel[Y] - one * source[Y]) / length : one);
     }
@@ -83,6 +83,7 @@ void projection_span(const Projection *projection, const double low[3], const do
             v += index * projection->v[axis];
             w += index * projection->w[axis];
         }
+        w = projection->is_fan ? 1 : w;
         /* The corners bound a box only while it stays clear of the source. */
         span[0] = w > 1e-2 ? MIN(span[0], v / w) : -INFINITY;
         span[1] = w > 1e-2 ? MAX(span[1], v / w) : INFINITY;

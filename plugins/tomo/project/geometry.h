@@ -23,13 +23,15 @@ enum { X, Y, Z };
 typedef struct {
     double of[QUANTITIES];
     double origin[3], step[3];
-    double weight; /* not negative */
+    double weight;   /* not negative */
+    gboolean is_fan; /* the rays spread along the rows, but not from row to row */
 } Pose;
 
 /* Four linear forms of (i, j, k, 1). The voxel lies over (u / w, v / w), where the centre of pixel
  * (0, 0) is (0.5, 0.5). The sample counts 1 / d^2 times, or not at all unless d > 0. */
 typedef struct {
     double u[4], v[4], w[4], d[4];
+    gboolean is_fan; /* then the row is v itself */
 } Projection;
 
 Projection projection_of(const Pose *pose);

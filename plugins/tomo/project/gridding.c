@@ -48,10 +48,10 @@ static BfFrames *gain_table(BfTask *task, const double *gain, gint64 length)
 {
     float *table = g_new(float, length);
 
-    /* With the response of linear interpolation, the slice is what the direct method would give. */
+    /* With the response of linear interpolation, a filtered slice is what the direct method would give. */
     for (gint64 k = 0; k < length; k++) {
         const double x = G_PI * frequency_of(k, length), sinc = k ? sin(x) / x : 1;
-        table[k] = (float)(gain[k] * sinc * sinc);
+        table[k] = (float)(gain ? gain[k] * sinc * sinc : 1 / (double)length);
     }
     /* The Nyquist bin has no partner, so one slice of a pair would leak into the other. */
     table[length / 2] = 0;
@@ -115,6 +115,7 @@ void gridding_start(Gridding *gridding, BfTask *task, GriddingSize size, const P
         g_string_append_printf(options, " -DWINDOW_%zu=%sf", i + 1,
                                g_ascii_formatd(number, sizeof number, "%.7f", WINDOW[i]));
     *gridding = (Gridding){.program = bf_program(task, "tomo/gridding.cl", options->str),
+                           .forward = gain ? NULL : bf_program(task, "tomo/gridding-forward.cl", options->str),
                            .size = size,
                            .bins = power_of_two(4 * size.views),
                            .side = side_for(size)};
@@ -166,4 +167,23 @@ void gridding_backproject(const Gridding *gridding, BfTask *task, BfFrames *work
     bf_fft(task, work, BF_INVERSE, side, side, 1, pairs);
     BF_LAUNCH(task, bf_kernel(task, gridding->program, "cut_out"), bf_grid(out->width, out->height, pairs),
               BF_AS_BUFFER(work), BF_AS_INT(side), BF_AS_BUFFER(gridding->correction), BF_AS_FRAMES(out));
+}
+
+void gridding_project(const Gridding *gridding, BfTask *task, BfFrames *slices, BfFrames *out)
+{
+    const GriddingSize size = gridding->size;
+    const gint64 pairs = (slices->count + 1) / 2, side = gridding->side;
+    BfFrames *grids = bf_scratch(task, gridding_work_bytes(size, slices->count));
+    BfFrames *rows = bf_scratch(task, spectra_bytes(size));
+
+    BF_LAUNCH(task, bf_kernel(task, gridding->forward, "embed"), bf_grid(side, side, pairs), BF_AS_FRAMES(slices),
+              BF_AS_BUFFER(gridding->correction), BF_AS_BUFFER(grids), BF_AS_INT(side));
+    bf_fft(task, grids, BF_FORWARD, side, side, 1, pairs);
+    BF_LAUNCH(task, bf_kernel(task, gridding->forward, "interpolate"),
+              ((BfGrid){{size.length, size.views, 1}, {8, 16, 1}}), BF_AS_BUFFER(grids), BF_AS_INT(side),
+              BF_AS_INT(pairs), BF_AS_BUFFER(gridding->rays), BF_AS_BUFFER(gridding->phases),
+              BF_AS_BUFFER(gridding->gain), BF_AS_INT(size.length), BF_AS_INT(size.views), BF_AS_BUFFER(rows));
+    bf_fft(task, rows, BF_INVERSE, size.length, 1, 1, pairs * size.views);
+    BF_LAUNCH(task, bf_kernel(task, gridding->forward, "cut_rows"), bf_grid(out->width, size.views, pairs),
+              BF_AS_BUFFER(rows), BF_AS_INT(size.length), BF_AS_FRAMES(out));
 }

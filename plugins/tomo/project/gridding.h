@@ -14,12 +14,13 @@ typedef struct {
 
 typedef struct {
     GriddingSize size;
-    BfProgram *program;
+    BfProgram *program, *forward;
     BfFrames *phases, *rays, *starts, *gain, *correction;
     gint64 bins, side;
 } Gridding;
 
-/* For a parallel beam. The rows' spectra are multiplied by `gain`. */
+/* For a parallel beam. The rows' spectra are multiplied by `gain`; with NULL they are not filtered, and it
+ * can project too. */
 void gridding_start(Gridding *gridding, BfTask *task, GriddingSize size, const Pose *poses, const double *gain);
 
 /* The bytes of the buffer that holds first the rows of `slices` sinograms and then their grids. */
@@ -30,3 +31,5 @@ gsize gridding_memory(GriddingSize size, gint64 slices);
 /* Makes up to GRIDDING_SLICES slices in any frames on the device. `work` begins with a padded complex row
  * for each pair of slices and each view, and is overwritten. */
 void gridding_backproject(const Gridding *gridding, BfTask *task, BfFrames *work, BfFrames *out);
+/* The exact adjoint of that, from slices to sinograms that begin where the padded rows do. */
+void gridding_project(const Gridding *gridding, BfTask *task, BfFrames *slices, BfFrames *out);

@@ -9,16 +9,7 @@
 static const double DEGREE = G_PI / 180;
 
 static const BfProperty properties[] = {
-    BF_DOUBLE("source-to-detector", 0, 0, 1e15, "Length of the central ray; 0 means a parallel beam",
-              .unit = "detector pixels"),
-    BF_DOUBLE("center-row", 0, -1e9, 1e9,
-              "Row of the central ray, with the centre of row 0 at 0; if unset, the middle"),
-    BF_DOUBLE("tilt", 0, -89, 89, "How far the axis's end at row 0 leans towards the detector", .unit = "degrees"),
-    BF_BOOL("counterclockwise", FALSE, "The sample turns so that its side next to the source moves to higher columns"),
-    NUMBER_PROPERTY,
-    ANGLE_PROPERTIES(360),
-    RECONSTRUCTION_PROPERTIES,
-    {0},
+    BEAM_PROPERTIES, NUMBER_PROPERTY, ANGLE_PROPERTIES(360), RECONSTRUCTION_PROPERTIES, {0},
 };
 
 typedef struct {
@@ -65,14 +56,7 @@ static void describe(BfTask *task)
     filtering_describe(&setup->filtering, task, views);
     if (bf_failed(task))
         return;
-    setup->beam.distance = bf_float(task, "source-to-detector") > 0 ? bf_float(task, "source-to-detector") : INFINITY;
-    if (setup->beam.distance < (double)in->width / 2)
-        bf_fail(task, BF_ERROR_PIPELINE, "the source is %g pixels from a detector of %ld columns; is a unit wrong?",
-                setup->beam.distance, in->width);
-    setup->beam.center_row =
-        bf_is_set(task, "center-row") ? bf_float(task, "center-row") : (double)(in->height - 1) / 2;
-    setup->beam.tilt = bf_float(task, "tilt") * DEGREE;
-    setup->beam.sense = bf_int(task, "counterclockwise") ? -1 : 1;
+    setup->beam = beam_describe(task, in->width, in->height);
     setup->orbit = orbit_of(setup->filtering.angles, views);
     bf_keep(task, setup->orbit.shares, g_free);
     setup->slabs.volume = (Volume){.views = views,
@@ -119,7 +103,8 @@ static void process(BfTask *task)
                   BF_AS_BUFFER(rows), BF_AS_INT(filtering->length), BF_AS_INT(filtering->left),
                   BF_AS_INT(setup->slabs.volume.addressing), BF_AS_FLOAT(filtering->axis),
                   BF_AS_FLOAT(setup->beam.center_row), BF_AS_FLOAT(setup->beam.sense / setup->beam.distance),
-                  BF_AS_BUFFER(state->places), BF_AS_INT(state->slab.received), BF_AS_FLOAT(setup->orbit.arc));
+                  BF_AS_INT(setup->beam.is_fan), BF_AS_BUFFER(state->places), BF_AS_INT(state->slab.received),
+                  BF_AS_FLOAT(setup->orbit.arc));
     filtering_apply(task, rows, state->gain);
     slab_add(task, rows, 2);
 }

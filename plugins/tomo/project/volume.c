@@ -89,8 +89,9 @@ void volume_prepare(Volume *volume, BfTask *task)
     volume->depth = item_depth(volume, bf_device(task), is_upright && is_short);
     volume->options =
         bf_keep(task,
-                g_strdup_printf("-DDEPTH=%ld -DUPRIGHT=%d -DSCAN=%d -DWRAP=%d", volume->depth, is_upright,
-                                volume->scan != NULL, volume->addressing >= ADDRESS_REPEAT ? volume->addressing : 0),
+                g_strdup_printf("-DDEPTH=%ld -DUPRIGHT=%d -DFAN=%d -DSCAN=%d -DWRAP=%d", volume->depth, is_upright,
+                                volume->poses && volume->poses[0].is_fan, volume->scan != NULL,
+                                volume->addressing >= ADDRESS_REPEAT ? volume->addressing : 0),
                 g_free);
 }
 
