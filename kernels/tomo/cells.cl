@@ -12,6 +12,12 @@ typedef struct {
     float4 u, v, w, d;
 } Projection;
 
+#if RUNS
+typedef float2 Cell;
+#else
+typedef float4 Cell;
+#endif
+
 float pixel_at(global const float *rows, int4 window, int x, int y, int interleave, int mode)
 {
     x = bf_address(x, window.x, mode);
@@ -20,8 +26,9 @@ float pixel_at(global const float *rows, int4 window, int x, int y, int interlea
 }
 
 /* Cell (x, y) is the bilinear patch around the corner that pixel (x, y) shares with (x - 1, y - 1):
- * its value there, both slopes and the twist. So a sample takes one load. Cells begin at -1. */
-kernel void make_cells(BF_IN(in), global float4 *cells, int4 window, int interleave, int mode)
+ * its value there, both slopes and the twist. So a sample takes one load. Cells begin at -1.
+ * With RUNS it is just the value and the slope between the two pixels of row y. */
+kernel void make_cells(BF_IN(in), global Cell *cells, int4 window, int interleave, int mode)
 {
     const int column = get_global_id(0), row = get_global_id(1), view = get_global_id(2);
     const int x = column - 1, y = window.z + row - 1;
@@ -29,13 +36,17 @@ kernel void make_cells(BF_IN(in), global float4 *cells, int4 window, int interle
     if (column >= window.x + BORDER || row >= window.w + BORDER)
         return;
     global const float *rows = BF_ROW(in, view, 0, in_view.row);
-    const float a = pixel_at(rows, window, x - 1, y - 1, interleave, mode);
-    const float b = pixel_at(rows, window, x, y - 1, interleave, mode);
     const float c = pixel_at(rows, window, x - 1, y, interleave, mode);
     const float d = pixel_at(rows, window, x, y, interleave, mode);
-    cells[((long)view * (window.w + BORDER) + row) * (window.x + BORDER) + column] =
-        (float4)(0.25f * ((a + b) + (c + d)), 0.5f * ((b - a) + (d - c)), 0.5f * ((c - a) + (d - b)),
-                 (d - c) - (b - a));
+#if RUNS
+    const Cell cell = (float2)(0.5f * (c + d), d - c);
+#else
+    const float a = pixel_at(rows, window, x - 1, y - 1, interleave, mode);
+    const float b = pixel_at(rows, window, x, y - 1, interleave, mode);
+    const Cell cell = (float4)(0.25f * ((a + b) + (c + d)), 0.5f * ((b - a) + (d - c)), 0.5f * ((c - a) + (d - b)),
+                               (d - c) - (b - a));
+#endif
+    cells[((long)view * (window.w + BORDER) + row) * (window.x + BORDER) + column] = cell;
 }
 
 /* A CPU's work item takes eight neighbours in a row as a vector. */
@@ -127,6 +138,7 @@ uint corner_of(int left, int top, uint pitch)
     return (as_uint(ROUNDER) + top) * pitch + as_uint(ROUNDER) + left;
 }
 
+#if !RUNS
 Floats add_patch(Floats sum, Sample sample, Floats value, Floats across, Floats down, Floats twist)
 {
     const Floats s = sample.u - ((sample.u + ROUNDER) - ROUNDER), t = sample.v - ((sample.v + ROUNDER) - ROUNDER);
@@ -150,3 +162,4 @@ INLINE Floats add_sample(Floats sum, Sample sample, global const float4 *cells, 
     return add_patch(sum, sample, cell.s0, cell.s1, cell.s2, cell.s3);
 #endif
 }
+#endif

@@ -10,17 +10,18 @@ typedef struct {
     float weight;
 } Phase;
 
-/* The factor on sample k of a view's spectrum. */
-float2 factor_of(Phase phase, int k, int length, global const float *gain)
+int bin_of(int k, int length)
 {
-    const int whole = (int)((uint)k * (uint)phase.shift & (length - 1));
-    const float half_turns = 2 * (whole + k * phase.part) / length;
-    return gain[k & (length - 1)] * phase.weight * (float2)(cospi(half_turns), sinpi(half_turns));
+    return k < 0 ? k + length : k;
 }
 
-/* The window at distances in cells. WINDOW_1 to WINDOW_5 come from the host. */
-float2 windows(float2 distance)
+/* The phase of sample k of a view's spectrum. Where the product overflows, the length is a power of two. */
+float half_turns_of(Phase phase, int k, int length)
 {
-    const float2 s = fmax(fma(distance * distance, -0.25f, 1.0f), 0.0f);
-    return s * fma(s, fma(s, fma(s, fma(s, WINDOW_5, WINDOW_4), WINDOW_3), WINDOW_2), WINDOW_1);
+    const int whole = (int)((uint)bin_of(k, length) * (uint)phase.shift % (uint)length);
+    return 2 * (whole + k * phase.part) / length;
 }
+
+/* The window at distances in cells, for any vector. WINDOW_1 to WINDOW_5 come from the host. */
+#define WINDOW_AT(s) ((s)*fma(s, fma(s, fma(s, fma(s, WINDOW_5, WINDOW_4), WINDOW_3), WINDOW_2), WINDOW_1))
+#define CLOSENESS(distance) fmax(fma((distance) * (distance), -0.25f, 1.0f), 0.0f)

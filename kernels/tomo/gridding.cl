@@ -11,13 +11,14 @@
 kernel void weigh(global const float2 *rows, global float8 *spectra, global const Phase *phases,
                   global const float *gain, int length, int n_views, int pairs)
 {
-    const int k = (int)get_global_id(0) - length / 2, view = get_global_id(1), bin = k & (length - 1);
+    const int k = (int)get_global_id(0) - length / 2, view = get_global_id(1), bin = bin_of(k, length);
     float2 values[4];
 
     if (k >= length / 2 || view >= n_views)
         return;
     const Phase phase = phases[view];
-    const float2 factor = factor_of(phase, k, length, gain);
+    const float half_turns = half_turns_of(phase, k, length);
+    const float2 factor = gain[bin] * phase.weight * (float2)(cospi(half_turns), sinpi(half_turns));
     for (int pair = 0; pair < 4; pair++) {
         const float2 v = pair < pairs ? rows[((long)pair * n_views + phase.source) * length + bin] : 0;
         values[pair] = (float2)(v.x * factor.x - v.y * factor.y, v.x * factor.y + v.y * factor.x);
@@ -27,7 +28,7 @@ kernel void weigh(global const float2 *rows, global float8 *spectra, global cons
 
 float window(float2 distance)
 {
-    const float2 w = windows(distance);
+    const float2 s = CLOSENESS(distance), w = WINDOW_AT(s);
     return w.x * w.y;
 }
 

@@ -1,23 +1,4 @@
-#include "beamflow.cl"
-
-bool is_good(float value, int positive)
-{
-    return isfinite(value) && (!positive || value >= FLT_MIN);
-}
-
-/* A column with a good value on one side of x, or -1. It is the nearest within 32 columns; beyond
- * that the search takes longer strides, so that dead rows stay cheap. */
-int good_column(global const float *row, int x, int side, int width, int positive)
-{
-    for (int distance = 1; distance < width; distance += 1 + distance / 32) {
-        const int column = clamp(x + side * distance, 0, width - 1);
-        if (is_good(row[column], positive))
-            return column;
-        if (column == 0 || column == width - 1)
-            break;
-    }
-    return -1;
-}
+#include "good-columns.cl"
 
 kernel void repair(BF_IN(in), BF_OUT(out), global uint *repaired, int positive)
 {
@@ -26,12 +7,7 @@ kernel void repair(BF_IN(in), BF_OUT(out), global uint *repaired, int positive)
     float value = row[x];
 
     if (!is_good(value, positive)) {
-        const int left = good_column(row, x, -1, in_view.width, positive);
-        const int right = good_column(row, x, 1, in_view.width, positive);
-        if (left >= 0 && right >= 0)
-            value = mix(row[left], row[right], (float)(x - left) / (right - left));
-        else
-            value = max(left, right) >= 0 ? row[max(left, right)] : positive;
+        value = filled_in(row, x, in_view.width, positive);
         bf_count(repaired, 1);
     }
     BF_AT(out, x, y) = value;

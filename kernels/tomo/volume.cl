@@ -3,6 +3,7 @@
  * DEPTH    slices that a work item sums, in blocks counted from slice 0 of the whole volume
  * UPRIGHT  only the row changes from slice to slice
  * FAN      and the row does not depend on the distance from the source
+ * RUNS     upright, with about a row to a slice; see runs.cl
  * SCAN     each slice has matrices of its own
  * WRAP     the addressing mode, if it repeats or mirrors
  */
@@ -71,10 +72,11 @@ kernel void add_views(global const float4 *cells, int4 window, global const Proj
 /* A deep block's shadow on each projection is staged in local memory. volume.c knows these sizes. */
 #define STAGED (DEPTH >= 16)
 #define COLUMNS 32
-#define ROWS (DEPTH > 16 ? 40 : 32)
-#define PITCH 36 /* so that neighbouring rows lie in different banks */
+#define ROWS (RUNS ? DEPTH + 16 : 32)
+#define PITCH (RUNS ? 40 : 36) /* so that neighbouring rows lie in different banks */
 #define ROWS_AT_ONCE (GROUP / COLUMNS)
 #define FETCHES (ROWS / ROWS_AT_ONCE)
+#define SPARE (RUNS ? 2 * PITCH : 0) /* cells on each side of the tiles, which a run may load but never uses */
 
 /* The first cell and the number of columns and rows that the group's block touches. It has no columns if
  * it is too large, or if rounding could carry a sample out of it. */
@@ -93,6 +95,7 @@ int4 shadow_of(Projection p, float x, float y, float z)
         low = fmin(low, rint(place - 0.25f));
         high = fmax(high, rint(place + 0.25f));
     }
+    low.y -= RUNS;
     return sure && all(high - low < (float2)(COLUMNS, ROWS)) ? convert_int4((float4)(low, high - low + 1)) : 0;
 }
 
@@ -103,7 +106,7 @@ bool has_cell(int4 shadow, int item, int n)
 }
 
 /* Cells beyond the border equal those on it. */
-INLINE void fetch(float4 *fetched, global const float4 *cells, int4 window, int4 shadow, int item)
+INLINE void fetch(Cell *fetched, global const Cell *cells, int4 window, int4 shadow, int item)
 {
     const int column = clamp(shadow.x + item % COLUMNS + 1, 0, window.x + BORDER - 1);
 
@@ -115,6 +118,9 @@ INLINE void fetch(float4 *fetched, global const float4 *cells, int4 window, int4
     }
 }
 
+#if RUNS
+#include "runs.cl"
+#else
 /* The place is counted in bytes, which saves an instruction for each sample. */
 INLINE float add_staged(float sum, Sample sample, local const float4 *tile, uint corner)
 {
@@ -122,14 +128,15 @@ INLINE float add_staged(float sum, Sample sample, local const float4 *tile, uint
     const float4 cell = *(local const float4 *)((local const char *)tile + place);
     return add_patch(sum, sample, cell.s0, cell.s1, cell.s2, cell.s3);
 }
+#endif
 
 /* A group sums a block of TILE x TILE x DEPTH voxels, and fetches the next view's shadow meanwhile. Eight
  * neighbouring items cover 4 x 2 pixels, whose cells lie in different banks. */
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void add_views(global const float4 *cells, int4 window,
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void add_views(global const Cell *cells, int4 window,
                                                                          global const Projection *projections,
                                                                          int views, BF_OUT(out), int first)
 {
-    local float4 tiles[STAGED ? 2 * ROWS * PITCH : 1];
+    local Cell tiles[STAGED ? 2 * ROWS * PITCH + 2 * SPARE : 1];
     local int4 shadows[MOST_VIEWS + 1];
     local uint corners[MOST_VIEWS + 1];
     const int item = get_local_id(0), left = TILE * get_group_id(0), top = TILE * get_group_id(1);
@@ -137,7 +144,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void add_views(global 
     const int y = top + (item >> 1 & 1) + (item >> 2 & 2) + (item >> 3 & 4) + (item >> 4 & 8);
     const int z = (first / DEPTH + (int)get_group_id(2)) * DEPTH;
     const int view_cells = (window.x + BORDER) * (window.w + BORDER);
-    float4 fetched[FETCHES];
+    Cell fetched[FETCHES];
     float sums[DEPTH];
 
     projections += SCAN ? (long)(z - first) * views : 0;
@@ -154,7 +161,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void add_views(global 
         const Projection p = projections[view];
         const int4 shadow = STAGED ? shadows[view] : 0;
         const Column column = column_at(p, x, out_view.row + y, SCAN ? 0 : z);
-        local float4 *tile = tiles + (STAGED ? view % 2 * ROWS * PITCH : 0);
+        local Cell *tile = tiles + SPARE + (STAGED ? view % 2 * ROWS * PITCH : 0);
 
         if (STAGED) {
 #pragma unroll
@@ -164,6 +171,9 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void add_views(global 
             fetch(fetched, cells + view_cells, window, shadows[view + 1], item);
             barrier(CLK_LOCAL_MEM_FENCE);
         }
+#if RUNS
+        add_in_runs(sums, p, column, cells, window, tile, corners[view], shadow.z != 0);
+#else
         if (shadow.z) {
             const uint corner = corners[view];
 #pragma unroll
@@ -174,6 +184,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void add_views(global 
             for (int k = 0; k < DEPTH; k++)
                 sums[k] = add_sample(sums[k], sample_of(p, column, k), cells, window);
         }
+#endif
     }
     move_sums(sums, out, out_view, x, y, z - first, true);
 }

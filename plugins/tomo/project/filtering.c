@@ -140,13 +140,16 @@ BfFrames *filtering_upload(const Filtering *filtering, BfTask *task)
     return bf_hold(task, bf_table(task, gain, sizeof(float) * filtering->length));
 }
 
-void filtering_apply(BfTask *task, BfFrames *rows, BfFrames *gain)
+void filtering_convolve(BfTask *task, BfFrames *rows, BfFrames *gain, gint64 length, gint64 count)
 {
-    const gint64 length = rows->width / 2, count = rows->count * rows->rows;
-
     bf_fft(task, rows, BF_FORWARD, length, 1, 1, count);
     BF_LAUNCH(task, bf_kernel(task, bf_program(task, "tomo/rows.cl", NULL), "apply_gain"),
               bf_grid(count * length, 1, 1), BF_AS_BUFFER(rows), BF_AS_BUFFER(gain), BF_AS_INT(length),
               BF_AS_LONG(count * length));
     bf_fft(task, rows, BF_INVERSE, length, 1, 1, count);
+}
+
+void filtering_apply(BfTask *task, BfFrames *rows, BfFrames *gain)
+{
+    filtering_convolve(task, rows, gain, rows->width / 2, rows->count * rows->rows);
 }

@@ -65,3 +65,5 @@ Pose *filtering_parallel_poses(const Filtering *filtering, BfTask *task, gint64 
 BfFrames *filtering_upload(const Filtering *filtering, BfTask *task);
 /* Filters complex, padded rows in place. */
 void filtering_apply(BfTask *task, BfFrames *rows, BfFrames *gain);
+/* The same for the first `count` rows of `length` in any memory. */
+void filtering_convolve(BfTask *task, BfFrames *rows, BfFrames *gain, gint64 length, gint64 count);

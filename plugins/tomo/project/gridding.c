@@ -72,7 +72,7 @@ static void make_view_tables(Gridding *gridding, BfTask *task, const Pose *poses
 {
     const gint64 count = gridding->size.views, middle_x = gridding->size.width / 2,
                  middle_y = gridding->size.height / 2;
-    const double spacing = (double)gridding->side / (double)gridding->size.length;
+    const double length = (double)gridding->size.length, spacing = (double)gridding->side / length;
     g_autofree double *angles = g_new(double, count);
     g_autofree ColumnMap *maps = g_new(ColumnMap, count);
     Phase *phases = g_new(Phase, count);
@@ -90,7 +90,7 @@ static void make_view_tables(Gridding *gridding, BfTask *task, const Pose *poses
         const double shift = view->origin + (double)middle_x * view->across + (double)middle_y * view->down;
         const double step[] = {spacing * view->across, spacing * view->down};
 
-        phases[i] = (Phase){(gint32)order[i], (gint32)fmod(floor(shift), (double)gridding->size.length),
+        phases[i] = (Phase){(gint32)order[i], (gint32)(floor(shift) - length * floor(shift / length)),
                             (float)(shift - floor(shift)), (float)poses[order[i]].weight};
         for (int axis = 0; axis < 2; axis++) {
             rays[4 * i + axis] = (float)step[axis];
@@ -149,13 +149,12 @@ static void spread(const Gridding *gridding, BfTask *task, const char *kernel, B
               BF_AS_INT(gridding->side), BF_AS_INT(pairs), BF_AS_INT(centre));
 }
 
-void gridding_backproject(const Gridding *gridding, BfTask *task, BfFrames *work, BfFrames *out)
+/* From the transformed rows in `work` to grids there. */
+static void gather(const Gridding *gridding, BfTask *task, BfFrames *work, gint64 pairs)
 {
-    const gint64 pairs = (out->count + 1) / 2, side = gridding->side;
-    const gint64 centre = bf_device(task)->is_cpu ? 0 : MIN(48, side / 4);
+    const gint64 side = gridding->side, centre = bf_device(task)->is_cpu ? 0 : MIN(48, side / 4);
     BfFrames *spectra = bf_scratch(task, spectra_bytes(gridding->size));
 
-    bf_fft(task, work, BF_FORWARD, gridding->size.length, 1, 1, pairs * gridding->size.views);
     BF_LAUNCH(task, bf_kernel(task, gridding->program, "weigh"),
               bf_grid(gridding->size.length, gridding->size.views, 1), BF_AS_BUFFER(work), BF_AS_BUFFER(spectra),
               BF_AS_BUFFER(gridding->phases), BF_AS_BUFFER(gridding->gain), BF_AS_INT(gridding->size.length),
@@ -164,6 +163,30 @@ void gridding_backproject(const Gridding *gridding, BfTask *task, BfFrames *work
         spread(gridding, task, "grid_centre", (BfGrid){{2 * centre * CREW, 2 * centre, 1}, {CREW, 1, 1}}, spectra, work,
                pairs, centre);
     spread(gridding, task, "grid_outside", (BfGrid){{side, side, 1}, {8, 16, 1}}, spectra, work, pairs, centre);
+}
+
+static void scatter(const Gridding *gridding, BfTask *task, BfFrames *work, gint64 pairs)
+{
+    enum { BAND = 32 };
+    const GriddingSize size = gridding->size;
+    const gint64 floats = 2 * pairs * size.views * size.length;
+    BfFrames *rows = bf_scratch(task, spectra_bytes(size));
+
+    BF_LAUNCH(task, bf_kernel(task, gridding->forward, "move_out"), bf_grid(work->width, 1, 1), BF_AS_BUFFER(work),
+              BF_AS_LONG(work->width), BF_AS_BUFFER(rows), BF_AS_LONG(floats));
+    BF_LAUNCH(task, bf_kernel(task, gridding->forward, "scatter"),
+              ((BfGrid){{(gridding->side + BAND - 1) / BAND, 1, 1}, {1, 1, 1}}), BF_AS_BUFFER(rows),
+              BF_AS_BUFFER(gridding->rays), BF_AS_BUFFER(gridding->phases), BF_AS_BUFFER(gridding->gain),
+              BF_AS_INT(size.length), BF_AS_INT(size.views), BF_AS_BUFFER(work), BF_AS_INT(gridding->side),
+              BF_AS_INT(pairs), BF_AS_INT(BAND));
+}
+
+void gridding_backproject(const Gridding *gridding, BfTask *task, BfFrames *work, BfFrames *out)
+{
+    const gint64 pairs = (out->count + 1) / 2, side = gridding->side;
+
+    bf_fft(task, work, BF_FORWARD, gridding->size.length, 1, 1, pairs * gridding->size.views);
+    (gridding->forward && bf_device(task)->is_cpu ? scatter : gather)(gridding, task, work, pairs);
     bf_fft(task, work, BF_INVERSE, side, side, 1, pairs);
     BF_LAUNCH(task, bf_kernel(task, gridding->program, "cut_out"), bf_grid(out->width, out->height, pairs),
               BF_AS_BUFFER(work), BF_AS_INT(side), BF_AS_BUFFER(gridding->correction), BF_AS_FRAMES(out));

@@ -8,7 +8,7 @@ enum { GRIDDING_SLICES = 8 };
 
 /* What is made from what. */
 typedef struct {
-    gint64 views, length; /* of a padded row: a power of two */
+    gint64 views, length; /* of a padded row: even, and beyond 65536 a power of two */
     gint64 width, height; /* of a slice */
 } GriddingSize;
 

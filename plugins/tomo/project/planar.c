@@ -7,8 +7,11 @@
 /* Padded rows repeat, so they are long enough that no shadow comes back onto the detector. */
 static GriddingSize size_of(const Scene *scene)
 {
-    const double reach = MAX(scene->axis, (double)scene->columns - scene->axis) + scene_radius(scene) + 4;
-    return (GriddingSize){scene->views, power_of_two(MAX((gint64)reach, scene->columns)), scene->size[X],
+    const double reach = MAX(scene->axis, (double)scene->columns - scene->axis) +
+                         (scene->support > 0 ? MIN(scene->support, scene_radius(scene)) : scene_radius(scene)) + 4;
+    const gint64 least = MAX((gint64)reach, scene->columns);
+
+    return (GriddingSize){scene->views, least > 65536 ? power_of_two(least) : fast_length(least), scene->size[X],
                           scene->size[Y]};
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     double x, y, z; /* of voxel (0, 0, 0): from the axis, with y pointing up, and the row that it lies over there */
     double *angles; /* radians */
     Beam beam;
+    double support; /* unless it is 0, no voxel beyond this distance from the axis matters */
 } Scene;
 
 /* clang-format off */

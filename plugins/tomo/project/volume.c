@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* As in volume.cl. */
-enum { BORDER = 3, CPU_LANES = 8, TILE = 16, GPU_GROUP = 256, DEEPEST = 32, STAGED_ROWS = 40 };
+enum { BORDER = 3, CPU_LANES = 8, TILE = 16, GPU_GROUP = 256, DEEPEST = 32, STAGED_ROWS = 47 };
 enum { STAGING_BYTES = 48 << 10 };
 enum { LONGEST_SIDE = 1 << 20, FORMS = 16 };
 
@@ -87,11 +87,13 @@ void volume_prepare(Volume *volume, BfTask *task)
         }
     }
     volume->depth = item_depth(volume, bf_device(task), is_upright && is_short);
+    if (volume->depth == DEEPEST && g_getenv("T_DEPTH"))
+        volume->depth = atoi(g_getenv("T_DEPTH"));
     volume->options =
         bf_keep(task,
-                g_strdup_printf("-DDEPTH=%ld -DUPRIGHT=%d -DFAN=%d -DSCAN=%d -DWRAP=%d", volume->depth, is_upright,
-                                volume->poses && volume->poses[0].is_fan, volume->scan != NULL,
-                                volume->addressing >= ADDRESS_REPEAT ? volume->addressing : 0),
+                g_strdup_printf("-DDEPTH=%ld -DRUNS=%d -DUPRIGHT=%d -DFAN=%d -DSCAN=%d -DWRAP=%d", volume->depth,
+                                volume->depth >= DEEPEST, is_upright, volume->poses && volume->poses[0].is_fan,
+                                volume->scan != NULL, volume->addressing >= ADDRESS_REPEAT ? volume->addressing : 0),
                 g_free);
 }
 
