@@ -192,6 +192,8 @@ static void add_heading(JsonObject *report, const Outcome *outcome)
              outcome->session->warnings->len || bf_run_warning(outcome->run, 0) ? "doubtful" : "sound");
     add_text(report, "scan", scan);
     add_text(report, "date", date);
+    g_autofree char *directory = g_get_current_dir();
+    add_text(report, "working_directory", directory);
 }
 
 static void add_warning(JsonArray *warnings, JsonArray *codes, const BfWarning *warning)
