@@ -152,6 +152,10 @@ def reconstruct(
         key: value for key, value in options.items() if value is not None and not (value is False and key in _OPTIONS)
     }
 
+    off = [key.replace("_", "-") for key, value in options.items() if value is False and key in _OPTIONS]
+    if off and "settings" in given:
+        given["unset"] = ",".join([*off, *np.ravel(given.get("unset", []))])
+
     filters: dict[str, PythonFilter] = {
         role: _part_of_scan(role, given.pop(role)) for role in _ROLES if not _is_path(given.get(role, ""))
     }
