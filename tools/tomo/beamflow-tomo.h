@@ -25,7 +25,8 @@ BF_API void bf_tomo_free(BfTomo *tomo);
 
 /* Sets an option from text. A switch takes "true" or "false". Values are checked together, before a
  * reconstruction reads anything. Two unlike ones for the same reconstruction draw a warning, and the last counts.
- * Only the option `set` adds to those before it. */
+ * Only the options `set`, `unset` and `settings` add to those before them. `settings` reads its file at once, and
+ * what is set directly wins over that, before or after. */
 BF_API gboolean bf_tomo_set(BfTomo *tomo, const char *option, const char *value, GError **error);
 
 /* Takes the `role` "projections", "flats", "flats-after", "darks" or "sinograms" from a source filter in the registry,

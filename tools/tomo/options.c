@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "session.h"
+#include "text.h"
 
 #include <math.h>
 
@@ -17,6 +18,7 @@ typedef enum {
     BOUNDS,  /* two numbers, of which one that is left out is infinite */
     SPAN,
     LIST,    /* of indices and spans */
+    NAMES,   /* of options */
     SETTING, /* these are kept apart, as there may be several */
 } Type;
 
@@ -115,12 +117,75 @@ static const Option table[] = {
     {{"range", "LOW:HIGH", "The values for black and white (default: from sample slices)"},
      NUMBERS, .offset = AT(range)},
     {{"overwrite", NULL, "Remove slices that another recipe has left in the folder"}, SWITCH, .offset = AT(overwrite)},
+
+    {{"settings", "FILE", "Take options from a key file or an earlier report.json; those given here win"},
+     SETTING, .offset = 0},
+    {{"unset", "NAME,...", "Leave out these options of the settings"}, NAMES, .offset = 0},
 };
 /* clang-format on */
 
 const BfTomoOption *bf_tomo_option(int index)
 {
     return index >= 0 && index < (int)G_N_ELEMENTS(table) ? &table[index].public : NULL;
+}
+
+const BfTomoOption *option_find(const char *name)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(table); i++)
+        if (g_str_equal(table[i].public.name, name))
+            return &table[i].public;
+    return NULL;
+}
+
+const BfTomoOption *option_known(const char *name, GError **error)
+{
+    if (option_find(name))
+        return option_find(name);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(table); i++)
+        g_ptr_array_add(names, (char *)table[i].public.name);
+    g_autofree char *nearest = bf_suggest(name, names);
+    tomo_fail(error, BF_ERROR_PIPELINE, "there is no option --%s%s", name, nearest);
+    return NULL;
+}
+
+gboolean option_is_path(const BfTomoOption *option)
+{
+    return option->argument && g_strv_contains((const char *[]){"SCAN", "PATH", "FILE", "DIR", NULL}, option->argument);
+}
+
+gboolean option_check_form(const BfTomoOption *option, const char *text, GError **error)
+{
+    if (!*text)
+        return tomo_fail(error, BF_ERROR_PIPELINE, "--%s has an empty value", option->name);
+    return option->argument || g_str_equal(text, "true") || g_str_equal(text, "false") ||
+           tomo_fail(error, BF_ERROR_PIPELINE, "--%s is true or false, not '%s'", option->name, text);
+}
+
+gboolean option_displaces(const char *name, const char *text, const char *other)
+{
+    /* The option, the values with which it leaves the others alone, and those others. */
+    static const struct {
+        const char *name, *unless[4], *others[4];
+    } rules[] = {
+        {"angles", {0}, {"arc", "endpoint"}},
+        {"arc", {0}, {"angles"}},
+        {"endpoint", {"false"}, {"angles"}},
+        {"flats", {0}, {"flats-after"}},
+        {"align", {"false"}, {"shifts"}},
+        {"shifts", {0}, {"align"}},
+        {"no-log", {"false"}, {"air"}},
+        {"bits", {"8", "16"}, {"range"}},
+        {"format", {"zarr"}, {"compression", "ome-zarr-version"}},
+        {"method", {"tv", "sirt", "cgls"}, {"iterations", "bounds", "support"}},
+        {"method", {"tv"}, {"strength"}},
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (g_str_equal(rules[i].name, name) && !g_strv_contains(rules[i].unless, text) &&
+            g_strv_contains(rules[i].others, other))
+            return TRUE;
+    return FALSE;
 }
 
 const char *option_text(const Options *options, const char *name)
@@ -261,6 +326,16 @@ static gboolean check_property(const char *name, const char *text, BfRegistry *r
     return FALSE;
 }
 
+static gboolean check_names(const char *text, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(text, ",", -1);
+
+    for (char **name = names; *name; name++)
+        if (!option_known(*name, error))
+            return FALSE;
+    return TRUE;
+}
+
 static gboolean parse(const Option *option, const char *text, BfRegistry *registry, void *field, GError **error)
 {
     switch (option->type) {
@@ -280,6 +355,8 @@ static gboolean parse(const Option *option, const char *text, BfRegistry *regist
         *(const char **)field = text;
         return !text || option_mark_list(text, NULL, G_MAXINT) ||
                refuse(option->public.name, text, error, "must be whole numbers and ranges A:B, with commas between");
+    case NAMES:
+        return !text || check_names(text, error);
     case SETTING:
         return TRUE;
     default:
@@ -289,6 +366,14 @@ static gboolean parse(const Option *option, const char *text, BfRegistry *regist
         return !text || option->type != PROPERTY || offers(option, text) ||
                check_property(option->public.name, text, registry, error);
     }
+}
+
+gboolean option_check(const BfTomoOption *option, const char *text, BfRegistry *registry, GError **error)
+{
+    const Option *entry = (const Option *)option;
+    Options unused;
+
+    return parse(entry, text, registry, (char *)&unused + entry->offset, error);
 }
 
 /* The first thing that is wrong with the options together, or NULL. */

@@ -77,6 +77,17 @@ static inline gboolean method_is_iterative(const char *method)
     return method && g_strv_contains((const char *[]){"tv", "sirt", "cgls", NULL}, method);
 }
 
+/* NULL if there is none of that name. The second then names the nearest. */
+const BfTomoOption *option_find(const char *name);
+const BfTomoOption *option_known(const char *name, GError **error);
+gboolean option_is_path(const BfTomoOption *option);
+/* Refuses an empty text, and a switch that is neither true nor false. */
+gboolean option_check_form(const BfTomoOption *option, const char *text, GError **error);
+/* Refuses a value that is wrong whatever the other options. */
+gboolean option_check(const BfTomoOption *option, const char *text, BfRegistry *registry, GError **error);
+/* Whether the option `other` has no place beside `name` with that value. */
+gboolean option_displaces(const char *name, const char *text, const char *other);
+
 /* Refuses all that is wrong whatever the scan. The registry knows the choices of our filters. */
 gboolean options_parse(const Given *given, BfRegistry *registry, Options *options, GError **error);
 /* As it was typed, for messages and the report; NULL if it was not. */

@@ -9,12 +9,14 @@ BfTomo *bf_tomo_new(BfRegistry *registry, BfResources *resources)
                      .given.settings = g_ptr_array_new_with_free_func(g_free),
                      .fresh = g_hash_table_new(g_str_hash, g_str_equal),
                      .repeated = g_ptr_array_new_with_free_func(g_free)};
+    settings_init(&tomo->settings);
     session_init(&tomo->session, registry, resources);
     return tomo;
 }
 
 void bf_tomo_free(BfTomo *tomo)
 {
+    settings_clear(&tomo->settings);
     session_clear(&tomo->session);
     g_hash_table_unref(tomo->given.texts);
     for (Role role = 0; role < ROLES; role++)
@@ -29,26 +31,26 @@ void bf_tomo_free(BfTomo *tomo)
 
 gboolean bf_tomo_set(BfTomo *tomo, const char *option, const char *value, GError **error)
 {
-    const BfTomoOption *known = bf_tomo_option(0);
+    const BfTomoOption *known = option_known(option, error);
     const char *before = g_hash_table_lookup(tomo->given.texts, option);
+    const gboolean is_file = g_str_equal(option, "settings");
 
-    for (int i = 1; known && !g_str_equal(option, known->name); i++)
-        known = bf_tomo_option(i);
-    if (!known)
-        return tomo_fail(error, BF_ERROR_PIPELINE, "there is no option --%s", option);
-    if (!*value)
-        return tomo_fail(error, BF_ERROR_PIPELINE, "--%s has an empty value", option);
-    if (!known->argument && !g_str_equal(value, "true") && !g_str_equal(value, "false"))
-        return tomo_fail(error, BF_ERROR_PIPELINE, "--%s is true or false, not '%s'", option, value);
+    if (!known || !option_check_form(known, value, error) ||
+        (is_file && !settings_load(&tomo->settings, value, tomo->session.registry, &tomo->given, error)))
+        return FALSE;
     if (g_str_equal(option, "set")) {
         g_ptr_array_add(tomo->given.settings, g_strdup(value));
         return TRUE;
     }
-    if (!g_hash_table_add(tomo->fresh, (char *)known->name) && !g_str_equal(before, value))
+    const gboolean adds = g_str_equal(option, "unset") && before;
+    if (!is_file && !adds && !g_hash_table_add(tomo->fresh, (char *)known->name) && g_strcmp0(before, value) != 0)
         g_ptr_array_add(tomo->repeated,
                         g_strdup_printf("--%s is given as both %s and %s, and the last counts; leave one out", option,
                                         before, value));
-    g_hash_table_insert(tomo->given.texts, (char *)known->name, g_strdup(value));
+    g_hash_table_insert(tomo->given.texts, (char *)known->name,
+                        adds ? g_strjoin(",", before, value, NULL) : g_strdup(value));
+    g_hash_table_remove(tomo->settings.origins, option);
+    settings_yield(&tomo->settings, &tomo->given);
     return TRUE;
 }
 
@@ -62,6 +64,7 @@ gboolean bf_tomo_use_filter(BfTomo *tomo, const char *role, const char *filter, 
         return tomo_fail(error, BF_ERROR_PIPELINE, "a scan has no role '%s'", role);
     g_free(*slot);
     *slot = g_strdup(filter);
+    settings_yield(&tomo->settings, &tomo->given);
     return TRUE;
 }
 
@@ -69,6 +72,7 @@ void bf_tomo_set_angles(BfTomo *tomo, const double *degrees, gsize count)
 {
     g_clear_pointer(&tomo->given.angles, g_array_unref);
     tomo->given.angles = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(double)), degrees, count);
+    settings_yield(&tomo->settings, &tomo->given);
 }
 
 void bf_tomo_cancel(BfTomo *tomo)

@@ -3,10 +3,12 @@
 
 #include "options.h"
 #include "session.h"
+#include "settings.h"
 
 struct BfTomo {
     Session session;
-    Given given;
+    Given given; /* with those of the settings */
+    Settings settings;
     GHashTable *fresh;   /* the options that were set since the last reconstruction */
     GPtrArray *repeated; /* a warning for each that was set twice */
 };
