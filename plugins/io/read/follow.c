@@ -1,14 +1,8 @@
 /* A file is finished when it has not changed for a while, nobody here has it open for writing, and
  * it holds all that its headers announce. */
 #include "follow.h"
+#include "common/open-files.h"
 #include "io/files.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/magic.h>
-#include <signal.h>
-#include <sys/vfs.h>
-#include <unistd.h>
 
 enum { PAUSE_US = 20000 };
 
@@ -93,23 +87,6 @@ static void look(BfTask *task, Follower *follower)
         observe(follower, link->data);
     const gint64 now = g_get_monotonic_time();
     follower->next_look = now + MAX(PAUSE_US, 4 * (now - began));
-}
-
-/* Linux refuses a read lease on such a file. Network file systems refuse for other reasons too. */
-static gboolean is_open_for_writing(const char *path)
-{
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct statfs system;
-
-    if (descriptor < 0)
-        return FALSE;
-    /* A writer that came during the lease would have us sent SIGIO, which kills; SIGURG is ignored. */
-    const gboolean busy = fstatfs(descriptor, &system) == 0 && system.f_type != NFS_SUPER_MAGIC &&
-                          system.f_type != CIFS_SUPER_MAGIC && system.f_type != SMB2_SUPER_MAGIC &&
-                          fcntl(descriptor, F_SETSIG, SIGURG) == 0 && fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0 &&
-                          errno == EAGAIN;
-    close(descriptor);
-    return busy;
 }
 
 /* The file with its pages, or NULL if it is not finished. */
