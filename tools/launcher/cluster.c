@@ -100,6 +100,23 @@ static void warn_of_hidden_gpu(JsonArray *devices)
         place.rank, g_get_host_name());
 }
 
+GPtrArray *selected_devices(JsonArray *devices)
+{
+    GPtrArray *selected = g_ptr_array_new();
+
+    for (guint i = 0; devices && i < json_array_get_length(devices); i++)
+        if (json_object_get_boolean_member(json_array_get_object_element(devices, i), "selected"))
+            g_ptr_array_add(selected, json_array_get_object_element(devices, i));
+    return selected;
+}
+
+gint64 card_memory(JsonObject *device)
+{
+    const gboolean is_card = g_str_equal(json_object_get_string_member(device, "type"), "gpu") &&
+                             !json_object_get_boolean_member(device, "integrated");
+    return is_card ? json_object_get_int_member(device, "memory") : 0;
+}
+
 char *cluster_devices(const char *devices, gint64 *memory)
 {
     const gboolean expects_gpu =
@@ -107,13 +124,8 @@ char *cluster_devices(const char *devices, gint64 *memory)
     g_autoptr(BfResources) all = place.host_size > 1 || expects_gpu ? bf_resources_new(devices) : NULL;
     g_autofree char *text = all ? bf_resources_to_json(all, NULL) : NULL;
     g_autoptr(JsonNode) list = text ? json_from_string(text, NULL) : NULL;
-    g_autoptr(GPtrArray) selected = g_ptr_array_new();
+    g_autoptr(GPtrArray) selected = selected_devices(list ? json_node_get_array(list) : NULL);
 
-    for (guint i = 0; list && i < json_array_get_length(json_node_get_array(list)); i++) {
-        JsonObject *device = json_array_get_object_element(json_node_get_array(list), i);
-        if (json_object_get_boolean_member(device, "selected"))
-            g_ptr_array_add(selected, device);
-    }
     if (expects_gpu && selected->len > 0)
         warn_of_hidden_gpu(json_node_get_array(list));
     /* A run that needs a device will say why there is none. */
@@ -127,9 +139,7 @@ char *cluster_devices(const char *devices, gint64 *memory)
         g_string_append_printf(own, "%s%ld", i > first ? "," : "",
                                json_object_get_int_member(selected->pdata[i], "index"));
     /* Ranks that have one card between them split its memory. */
-    JsonObject *device = selected->pdata[first];
-    if (users > 1 && !*memory && g_str_equal(json_object_get_string_member(device, "type"), "gpu") &&
-        !json_object_get_boolean_member(device, "integrated"))
-        *memory = json_object_get_int_member(device, "memory") / 2 / users;
+    if (users > 1 && !*memory)
+        *memory = card_memory(selected->pdata[first]) / 2 / users;
     return g_string_free(own, FALSE);
 }

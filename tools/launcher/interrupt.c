@@ -12,6 +12,7 @@ static GMutex lock;
 static sigset_t signals;
 static struct {
     BfRun *run;
+    BfTomo *tomo;
     gboolean resumable;
     BfProgress progress;
 } watched;
@@ -20,6 +21,8 @@ char *interrupt_message(void)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
+    if (watched.tomo)
+        return g_strdup("interrupted; the same call does the rest");
     if (watched.progress.frames <= 0)
         return g_strdup("interrupted before any frame was written");
     g_autofree char *total = watched.progress.total < 0 ? NULL : g_strdup_printf(" of %ld", watched.progress.total);
@@ -34,9 +37,11 @@ static void *wait_for_signal(void *unused G_GNUC_UNUSED)
 
     sigwait(&signals, &number);
     g_mutex_lock(&lock);
-    const gboolean running = watched.run != NULL;
-    if (running)
+    const gboolean running = watched.run || watched.tomo;
+    if (watched.run)
         bf_run_cancel(watched.run);
+    if (watched.tomo)
+        bf_tomo_cancel(watched.tomo);
     g_mutex_unlock(&lock);
     /* No kernel or compiler can be stopped, but outputs are safe from an end at any moment.
      * A second signal ends the wait. */
@@ -70,6 +75,12 @@ void interrupt_watch(BfRun *run, gboolean resumable)
     watched.run = run;
     if (run)
         watched.resumable = resumable;
+}
+
+void interrupt_watch_tomo(BfTomo *tomo)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    watched.tomo = tomo;
 }
 
 void interrupt_note(const BfProgress *progress)

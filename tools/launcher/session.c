@@ -95,6 +95,17 @@ const GOptionEntry common_options[] = {
     {0},
 };
 
+static BfResources *new_resources(const char *devices)
+{
+    BfResources *resources = bf_resources_new(devices);
+
+    bf_resources_limit_stacks(resources, options.limits[BF_LIMIT_MEMORY] / 2,
+                              options.limits[BF_LIMIT_DEVICE_MEMORY] / 2, options.scratch);
+    if (options.trace)
+        bf_resources_enable_profiling(resources);
+    return resources;
+}
+
 BfResources *session_resources(void)
 {
     g_autoptr(GError) error = NULL;
@@ -106,10 +117,33 @@ BfResources *session_resources(void)
     }
     options.limits[BF_LIMIT_PROCESSES] = cluster_place()->host_size;
     g_autofree char *devices = cluster_devices(options.devices, &options.limits[BF_LIMIT_DEVICE_MEMORY]);
-    BfResources *resources = bf_resources_new(devices);
-    if (options.trace)
-        bf_resources_enable_profiling(resources);
-    return resources;
+    return new_resources(devices);
+}
+
+GPtrArray *session_split_devices(BfResources *resources, int each, GError **error)
+{
+    g_autofree char *text = bf_resources_to_json(resources, error);
+    g_autoptr(JsonNode) list = text ? json_from_string(text, NULL) : NULL;
+    g_autoptr(GPtrArray) selected = list ? selected_devices(json_node_get_array(list)) : NULL;
+    gint64 *limits = options.limits, card = 0;
+
+    if (!selected)
+        return NULL;
+    GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)bf_resources_unref);
+    const gint64 runs = MAX(selected->len, 1) * each;
+    for (guint i = 0; i < selected->len; i++) {
+        g_autofree char *index = g_strdup_printf("%ld", json_object_get_int_member(selected->pdata[i], "index"));
+        if (selected->len > 1)
+            g_ptr_array_add(all, new_resources(index));
+        if (card_memory(selected->pdata[i]))
+            card = MIN(card ? card : G_MAXINT64, card_memory(selected->pdata[i]));
+    }
+    limits[BF_LIMIT_PROCESSES] *= runs;
+    limits[BF_LIMIT_MEMORY] = (limits[BF_LIMIT_MEMORY] + runs - 1) / runs;
+    if (each > 1)
+        limits[BF_LIMIT_DEVICE_MEMORY] =
+            ((limits[BF_LIMIT_DEVICE_MEMORY] ? limits[BF_LIMIT_DEVICE_MEMORY] : card / 2) + each - 1) / each;
+    return all;
 }
 
 gboolean session_is_first(void)
@@ -120,6 +154,17 @@ gboolean session_is_first(void)
 gboolean session_is_quiet(void)
 {
     return options.quiet || !session_is_first();
+}
+
+gboolean session_was_told_quiet(void)
+{
+    return options.quiet;
+}
+
+void session_share(int *index, int *count)
+{
+    *index = options.shares ? (int)options.share : cluster_place()->rank;
+    *count = options.shares ? (int)options.shares : cluster_place()->size;
 }
 
 static void print_warning(const char *message, void *unused G_GNUC_UNUSED)
@@ -135,24 +180,55 @@ static void apply_limits(BfRun *run)
             bf_run_set_limit(run, (BfLimit)limit, options.limits[limit]);
     if (options.scratch)
         bf_run_set_scratch(run, options.scratch);
+}
+
+static void print_warnings(BfRun *run)
+{
     /* Those of the other ranks reach the first when the shares are merged. */
     if (session_is_first())
         bf_run_on_warning(run, print_warning, NULL);
 }
 
-void session_configure(BfRun *run)
+static void apply_switches(BfRun *run)
 {
-    apply_limits(run);
-    if (options.shares)
-        bf_run_set_share(run, (int)options.share, (int)options.shares);
-    else
-        bf_run_set_share(run, cluster_place()->rank, cluster_place()->size);
-    if (options.resume)
-        bf_run_enable_resume(run);
     if (options.sync)
         bf_run_enable_sync(run);
     if (options.timestamps)
         bf_run_enable_timestamps(run);
+}
+
+void session_configure(BfRun *run)
+{
+    int index, count;
+
+    apply_limits(run);
+    print_warnings(run);
+    apply_switches(run);
+    session_share(&index, &count);
+    bf_run_set_share(run, index, count);
+    if (options.resume)
+        bf_run_enable_resume(run);
+}
+
+gboolean session_probe_alone(BfRun *run, void *unused G_GNUC_UNUSED, GError **error)
+{
+    apply_limits(run);
+    return bf_run_execute(run, error);
+}
+
+gboolean session_execute_alone(BfRun *run, void *unused G_GNUC_UNUSED, GError **error)
+{
+    static int traces;
+
+    apply_switches(run);
+    if (options.trace) {
+        g_autofree char *path =
+            g_strdup_printf("%s.%d.%d", options.trace, cluster_place()->rank, g_atomic_int_add(&traces, 1));
+        bf_run_set_trace(run, path);
+        if (!check_replaceable("--trace", path, error))
+            return FALSE;
+    }
+    return session_probe_alone(run, NULL, error);
 }
 
 static void on_progress(const BfProgress *progress, void *unused G_GNUC_UNUSED)
@@ -180,6 +256,7 @@ static gboolean execute(BfRun *run, gboolean resumable, GError **error)
 gboolean session_probe(BfRun *run, void *unused G_GNUC_UNUSED, GError **error)
 {
     apply_limits(run);
+    print_warnings(run);
     return execute(run, FALSE, error);
 }
 

@@ -54,13 +54,36 @@ BF_API void bf_tomo_set_agree(BfTomo *tomo, BfTomoAgree agree, void *data);
 
 /* Finds the scan's parts, probes it, and returns the caller's own graph. Writes nothing. */
 BF_API BfGraph *bf_tomo_graph(BfTomo *tomo, GError **error);
-/* Builds that graph, runs it, and last of all writes the report. With the option try-axis it
- * makes the trial slices instead. */
+/* Builds that graph, runs it, and last of all writes the report. With the option try or try-axis it
+ * makes the trial slices instead. With views-per-volume it runs a graph for each volume, and a sink gets each as one
+ * frame. */
 BF_API gboolean bf_tomo_reconstruct(BfTomo *tomo, GError **error);
 /* Makes those two end with BF_ERROR_CANCELLED, now and from now on. Safe from any thread and from a signal handler. */
 BF_API void bf_tomo_cancel(BfTomo *tomo);
 
+/* ---- Batches: every scan in some trees of folders ---- */
+
+typedef struct BfTomoBatch BfTomoBatch;
+
+/* With the options of `tomo`, whose output is the folder for all results and their index. `folders` end with NULL.
+ * `tomo` must outlive the batch and not change. It gets a note for each scan and all warnings, and bf_tomo_cancel()
+ * ends the batch. Its runners are called on several threads at once, and must run each graph whole. */
+BF_API BfTomoBatch *bf_tomo_batch_new(BfTomo *tomo, const char *const *folders, GError **error);
+BF_API void bf_tomo_batch_free(BfTomoBatch *batch);
+/* A lane runs one scan at a time, on resources that must outlive the run. By default there is one, with those of
+ * `tomo`. */
+BF_API void bf_tomo_batch_add_lane(BfTomoBatch *batch, BfResources *resources);
+/* Takes only share `index`, from 0, of `count` shares of the scans. */
+BF_API void bf_tomo_batch_set_share(BfTomoBatch *batch, int index, int count);
+/* Makes the run go on until it is cancelled, and take scans that have not changed for `settle` seconds. */
+BF_API void bf_tomo_batch_watch(BfTomoBatch *batch, double settle);
+/* The share's scans, each followed by its output folder, to free with g_strfreev(). Writes nothing. */
+BF_API char **bf_tomo_batch_list(BfTomoBatch *batch, GError **error);
+/* Runs once. If it went to its end but some scans failed, the error is BF_ERROR_FAILED. */
+BF_API gboolean bf_tomo_batch_run(BfTomoBatch *batch, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfTomo, bf_tomo_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfTomoBatch, bf_tomo_batch_free)
 
 G_END_DECLS
 

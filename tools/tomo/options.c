@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "session.h"
+#include "sweep.h"
 #include "text.h"
 
 #include <math.h>
@@ -17,6 +18,8 @@ typedef enum {
     NUMBERS, /* as many as its argument has */
     BOUNDS,  /* two numbers, of which one that is left out is infinite */
     SPAN,
+    CUTS, /* N[:STEP], as the end and the step of a span */
+    SWEEP,
     LIST,    /* of indices and spans */
     NAMES,   /* of options */
     SETTING, /* these are kept apart, as there may be several */
@@ -45,12 +48,16 @@ static const Option table[] = {
     {{"arc", "DEGREES", "Range of evenly spaced views (default 180)"}, NUMBER, AT(arc), -1e6, 1e6, " degrees"},
     {{"endpoint", NULL, "The last view lies at the end of the arc, not one step short"}, SWITCH, .offset = AT(endpoint)},
     {{"views", "A:B[:STEP]", "Only the views from A up to, not including, B"}, SPAN, .offset = AT(views)},
+    {{"views-per-volume", "N[:STEP]", "Cut a continuous rotation into volumes of N views, one every STEP views"},
+     CUTS, .offset = AT(volumes)},
     {{"skip-views", "LIST", "Leave out these views, such as 3,10:20"}, LIST, .offset = AT(skip_views)},
     {{"columns", "A:B", "Only the detector columns from A up to, not including, B"}, SPAN, .offset = AT(columns)},
 
     {{"auto", NULL, "Apply each correction that the check finds needed"}, SWITCH, .offset = AT(automatic)},
     {{"strict", NULL, "Fail if there is any warning"}, SWITCH, .offset = AT(strict)},
     {{"set", "NODE.PROPERTY=VALUE", "Change a property in the graph; may be repeated"}, SETTING, .offset = 0},
+    {{"try", "NAME=VALUES", "Only make the middle slice for each value of an option, as A,B,C or FROM:TO:STEP"},
+     SWEEP, .offset = AT(sweep)},
 
     {{"axis", "COLUMN|auto", "The axis of rotation; the centre of column 0 is 0 (default auto)"},
      NUMBER, .offset = AT(axis)},
@@ -154,6 +161,11 @@ gboolean option_is_path(const BfTomoOption *option)
     return option->argument && g_strv_contains((const char *[]){"SCAN", "PATH", "FILE", "DIR", NULL}, option->argument);
 }
 
+gboolean option_is_number(const BfTomoOption *option)
+{
+    return ((const Option *)option)->type == NUMBER || ((const Option *)option)->type == WHOLE;
+}
+
 gboolean option_check_form(const BfTomoOption *option, const char *text, GError **error)
 {
     if (!*text)
@@ -171,6 +183,9 @@ gboolean option_displaces(const char *name, const char *text, const char *other)
         {"angles", {0}, {"arc", "endpoint"}},
         {"arc", {0}, {"angles"}},
         {"endpoint", {"false"}, {"angles"}},
+        {"try", {0}, {"try-axis", "views-per-volume"}},
+        {"try-axis", {0}, {"try", "views-per-volume"}},
+        {"views-per-volume", {0}, {"try", "try-axis"}},
         {"flats", {0}, {"flats-after"}},
         {"align", {"false"}, {"shifts"}},
         {"shifts", {0}, {"align"}},
@@ -270,6 +285,22 @@ static gboolean parse_span(const Option *option, const char *text, Span *span, G
                   option->public.argument);
 }
 
+static gboolean parse_cuts(const Option *option, const char *text, Span *span, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(text ? text : "2", ":", 2);
+
+    *span = (Span){.given = text != NULL};
+    return (g_ascii_string_to_signed(words[0], 10, 2, G_MAXINT, &span->end, NULL) &&
+            g_ascii_string_to_signed(words[words[1] != NULL], 10, 1, G_MAXINT, &span->step, NULL)) ||
+           refuse(option->public.name, text, error, "must be N or N:STEP in whole numbers, with N >= 2 and STEP >= 1");
+}
+
+static gboolean check_sweep(const char *text, BfRegistry *registry, GError **error)
+{
+    g_auto(Sweep) sweep = {0};
+    return sweep_parse(text, registry, &sweep, error);
+}
+
 gboolean option_fit_span(const Options *options, const char *name, Span *span, gint64 count, const char *what,
                          GError **error)
 {
@@ -351,6 +382,11 @@ static gboolean parse(const Option *option, const char *text, BfRegistry *regist
         return parse_bounds(option, text, field, error);
     case SPAN:
         return parse_span(option, text, field, error);
+    case CUTS:
+        return parse_cuts(option, text, field, error);
+    case SWEEP:
+        *(const char **)field = text;
+        return !text || check_sweep(text, registry, error);
     case LIST:
         *(const char **)field = text;
         return !text || option_mark_list(text, NULL, G_MAXINT) ||
@@ -383,6 +419,11 @@ static const char *conflict_of(const Options *o)
 
     if (!o->output && !o->given->sink)
         return "give a folder for the slices with --output DIR";
+    if ((o->sweep != NULL) + !isnan(o->try_axis[0]) + o->volumes.given > 1)
+        return "give only one of --try, --try-axis and --views-per-volume; --views picks one volume's views";
+    /* Each trial is checked with its own value. */
+    if (o->sweep)
+        return NULL;
     if (o->angles && (!isnan(o->arc) || o->endpoint))
         return "give either --angles, or --arc and --endpoint";
     if (o->air.given && o->no_log)

@@ -18,6 +18,14 @@ typedef struct {
     GPtrArray *settings; /* each --set */
 } Given;
 
+void given_init(Given *given);
+void given_clear(Given *given);
+/* Into one that is empty. */
+void given_copy(const Given *from, Given *to);
+/* Of an option that exists. A NULL text takes it out. */
+void given_set(Given *given, const char *name, const char *text);
+void given_set_number(Given *given, const char *name, double number);
+
 /* A:B or A:B:STEP, where an end that was left out is -1. */
 typedef struct {
     gboolean given;
@@ -32,7 +40,8 @@ typedef struct {
     double arc;
     gboolean endpoint;
     Span views, columns;
-    const char *skip_views;
+    Span volumes; /* the views of the first, and the step to the next */
+    const char *skip_views, *sweep;
     gboolean automatic, strict;
 
     gboolean no_log, zingers;
@@ -81,6 +90,7 @@ static inline gboolean method_is_iterative(const char *method)
 const BfTomoOption *option_find(const char *name);
 const BfTomoOption *option_known(const char *name, GError **error);
 gboolean option_is_path(const BfTomoOption *option);
+gboolean option_is_number(const BfTomoOption *option);
 /* Refuses an empty text, and a switch that is neither true nor false. */
 gboolean option_check_form(const BfTomoOption *option, const char *text, GError **error);
 /* Refuses a value that is wrong whatever the other options. */

@@ -35,14 +35,21 @@ gboolean tomo_fail(GError **error, BfError code, const char *format, ...)
     return FALSE;
 }
 
+static void tell(const Session *session, BfWarningFunc func, void *data, const char *message)
+{
+    g_autofree char *text = g_strconcat(session->prefix ? session->prefix : "", message, NULL);
+
+    if (func && !session->is_muted)
+        func(text, data);
+}
+
 void session_note(Session *session, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *note = g_strdup_vprintf(format, args);
     va_end(args);
-    if (session->on_note)
-        session->on_note(note, session->note_data);
+    tell(session, session->on_note, session->note_data, note);
 }
 
 void session_warn(Session *session, const char *code, const char *format, ...)
@@ -52,8 +59,7 @@ void session_warn(Session *session, const char *code, const char *format, ...)
     const BfWarning warning = {code, g_strdup_vprintf(format, args)};
     va_end(args);
     g_array_append_val(session->warnings, warning);
-    if (session->on_warning)
-        session->on_warning(warning.message, session->warning_data);
+    tell(session, session->on_warning, session->warning_data, warning.message);
 }
 
 BfRun *session_new_run(Session *session, BfGraph *graph)

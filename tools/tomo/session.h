@@ -3,6 +3,16 @@
 
 #include "beamflow-tomo.h"
 
+/* Where a batch steps in. Any may be NULL. */
+typedef struct {
+    /* Once the recipe is decided, and before anything is written. */
+    gboolean (*approve)(void *data, GError **error);
+    /* Once a run that writes slices is planned; this may wait. And after each such run, begun or not. */
+    gboolean (*before_run)(void *data, GError **error);
+    void (*after_run)(void *data);
+    void *data;
+} Hooks;
+
 typedef struct {
     BfRegistry *registry;
     BfResources *resources;
@@ -16,6 +26,12 @@ typedef struct {
     BfTomoAgree agree;
     void *agree_data;
     GArray *warnings; /* BfWarning */
+
+    gboolean is_muted;  /* the application hears nothing, though warnings are kept */
+    const char *prefix; /* of all that it hears, or NULL */
+    gboolean is_listed; /* the output gets a row in a table, and so a thumbnail */
+    gboolean resumes;   /* where the output's folder allows it */
+    Hooks hooks;
 } Session;
 
 void session_init(Session *session, BfRegistry *registry, BfResources *resources);

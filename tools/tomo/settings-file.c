@@ -1,8 +1,8 @@
 /* Reads options from a key file or from an earlier report. */
+#include "members.h"
 #include "session.h"
 #include "settings.h"
 
-#include <json-glib/json-glib.h>
 #include <sys/stat.h>
 
 /* A report lists numbers for each view. */
@@ -128,12 +128,6 @@ static gboolean read_keys(Reader *reader, GString *text, GError **error)
     return TRUE;
 }
 
-static const char *text_member(JsonObject *object, const char *name)
-{
-    JsonNode *node = json_object_get_member(object, name);
-    return node && JSON_NODE_HOLDS_VALUE(node) ? json_node_get_string(node) : NULL;
-}
-
 static gboolean read_report(Reader *reader, const char *text, GError **error)
 {
     /* To reuse a report must not cost the volume that it describes. */
@@ -147,14 +141,14 @@ static gboolean read_report(Reader *reader, const char *text, GError **error)
         return tomo_fail(error, BF_ERROR_PIPELINE, "it is no valid JSON: %s", problem->message);
     if (!options || !JSON_NODE_HOLDS_OBJECT(options))
         return tomo_fail(error, BF_ERROR_PIPELINE, "it has no \"options\", so it is no report.json");
-    const char *directory = text_member(report, "working_directory");
+    const char *directory = member_text(report, "working_directory");
     g_free(reader->folder);
     reader->folder = directory ? g_strdup(directory) : g_get_current_dir();
     g_autoptr(GList) names = json_object_get_members(json_node_get_object(options));
     for (GList *name = names; name; name = name->next) {
-        const char *value = text_member(json_node_get_object(options), name->data);
-        if (g_str_equal(name->data, "scan") && !directory && text_member(report, "scan"))
-            value = text_member(report, "scan");
+        const char *value = member_text(json_node_get_object(options), name->data);
+        if (g_str_equal(name->data, "scan") && !directory && member_text(report, "scan"))
+            value = member_text(report, "scan");
         if (!value)
             return tomo_fail(error, BF_ERROR_PIPELINE, "the value of \"%s\" must be in quotes", (char *)name->data);
         if (!g_strv_contains(not_taken, name->data) && !add_options(reader, name->data, value, "\n", error))

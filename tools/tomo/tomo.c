@@ -5,25 +5,30 @@ BfTomo *bf_tomo_new(BfRegistry *registry, BfResources *resources)
 {
     BfTomo *tomo = g_new(BfTomo, 1);
 
-    *tomo = (BfTomo){.given.texts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
-                     .given.settings = g_ptr_array_new_with_free_func(g_free),
-                     .fresh = g_hash_table_new(g_str_hash, g_str_equal),
+    *tomo = (BfTomo){.fresh = g_hash_table_new(g_str_hash, g_str_equal),
                      .repeated = g_ptr_array_new_with_free_func(g_free)};
+    given_init(&tomo->given);
     settings_init(&tomo->settings);
     session_init(&tomo->session, registry, resources);
     return tomo;
+}
+
+BfTomo *tomo_copy(const BfTomo *tomo, BfResources *resources)
+{
+    BfTomo *copy = bf_tomo_new(tomo->session.registry, resources);
+
+    given_copy(&tomo->given, &copy->given);
+    settings_copy(&tomo->settings, &copy->settings);
+    bf_tomo_set_runner(copy, tomo->session.runner, tomo->session.runner_data);
+    bf_tomo_set_probe_runner(copy, tomo->session.probe_runner, tomo->session.probe_data);
+    return copy;
 }
 
 void bf_tomo_free(BfTomo *tomo)
 {
     settings_clear(&tomo->settings);
     session_clear(&tomo->session);
-    g_hash_table_unref(tomo->given.texts);
-    for (Role role = 0; role < ROLES; role++)
-        g_free(tomo->given.sources[role]);
-    g_free(tomo->given.sink);
-    g_ptr_array_unref(tomo->given.settings);
-    g_clear_pointer(&tomo->given.angles, g_array_unref);
+    given_clear(&tomo->given);
     g_hash_table_unref(tomo->fresh);
     g_ptr_array_unref(tomo->repeated);
     g_free(tomo);

@@ -12,3 +12,6 @@ struct BfTomo {
     GHashTable *fresh;   /* the options that were set since the last reconstruction */
     GPtrArray *repeated; /* a warning for each that was set twice */
 };
+
+/* With the same options and runners, and no other way to the application. */
+BfTomo *tomo_copy(const BfTomo *tomo, BfResources *resources);

@@ -12,6 +12,7 @@ gboolean work_begin(BfTomo *tomo, Work *work, GError **error)
 {
     Session *session = work->session;
 
+    work->began = g_get_monotonic_time();
     session->memo = bf_memo_new();
     g_array_set_size(session->warnings, 0);
     for (guint i = 0; i < tomo->repeated->len; i++)
@@ -25,8 +26,10 @@ gboolean work_begin(BfTomo *tomo, Work *work, GError **error)
     if (!options_parse(&tomo->given, session->registry, &work->options, error))
         return FALSE;
     bf_resources_warm_up(session->resources);
-    return scan_find(session, &work->options, &work->scan, error) &&
-           recipe_draft(&work->options, &work->scan, &work->recipe, error);
+    if (!scan_find(session, &work->options, &work->scan, error))
+        return FALSE;
+    work->found = g_get_monotonic_time();
+    return recipe_draft(&work->options, &work->scan, &work->recipe, error);
 }
 
 BfGraph *work_build(const Work *work, const Preview *preview, gboolean lenient, GError **error)
@@ -49,7 +52,7 @@ static gboolean try_settings(const Work *work, GError **error)
 
 gboolean work_look(Work *work, GError **error)
 {
-    findings_init(&work->findings, &work->scan);
+    findings_init(&work->findings, work->recipe.scan);
     return try_settings(work, error) &&
            check_frames(work->session, &work->options, &work->recipe, &work->findings, error);
 }

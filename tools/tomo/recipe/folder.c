@@ -7,7 +7,7 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
-static gboolean remove_file(const Output *output, const char *name, GError **error)
+gboolean folder_remove_file(const Output *output, const char *name, GError **error)
 {
     g_autofree char *path = output_path(output, name);
 
@@ -25,7 +25,7 @@ static gboolean remove_trials(const Output *output, BfRun *run, GError **error)
     for (const char *name; names && (name = g_dir_read_name(names));) {
         g_autofree char *path = output_path(&trials, name);
         if (g_regex_match_simple("^(axis_[0-9]+\\.[0-9]{2}\\.tif|axis-trials\\.png)$", name, 0, 0) &&
-            !bf_run_is_input(run, path) && !remove_file(&trials, name, error))
+            !bf_run_is_input(run, path) && !folder_remove_file(&trials, name, error))
             return FALSE;
     }
     g_rmdir(folder);
@@ -67,18 +67,26 @@ static GPtrArray *find_stale(const Folder *folder, BfRun *run)
 static gboolean on_start(BfRun *run, void *data, GError **error)
 {
     Folder *folder = data;
+    const Hooks *hooks = &folder->session->hooks;
     const Output *output = &folder->recipe->output;
     g_autofree char *report = output_path(output, "report.json");
+
+    if (hooks->before_run && !hooks->before_run(hooks->data, error))
+        return FALSE;
+    folder->waited_until = hooks->before_run ? g_get_monotonic_time() : 0;
+    folder->has_begun = TRUE;
     g_autoptr(GPtrArray) stale = find_stale(folder, run);
     const char *first = NULL;
     struct stat old;
 
-    folder->keeps_report = bf_run_is_idle(run) && stat(report, &old) == 0 && old.st_size > 0;
-    if (!folder->keeps_report && !(remove_file(output, "report.json", error) &&
-                                   remove_file(output, "report.html", error) && remove_trials(output, run, error)))
+    folder->keeps_report =
+        !folder->session->resumes && bf_run_is_idle(run) && stat(report, &old) == 0 && old.st_size > 0;
+    if (!folder->keeps_report &&
+        !(folder_remove_file(output, "report.json", error) && folder_remove_file(output, "report.html", error) &&
+          remove_trials(output, run, error)))
         return FALSE;
     for (guint i = 0; i < stale->len; i++) {
-        if (folder->overwrite && !remove_file(output, stale->pdata[i], error))
+        if (folder->overwrite && !folder_remove_file(output, stale->pdata[i], error))
             return FALSE;
         first = first && strcmp(first, stale->pdata[i]) < 0 ? first : stale->pdata[i];
     }

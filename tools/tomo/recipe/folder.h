@@ -11,6 +11,8 @@ typedef struct {
     const Recipe *recipe;
     gboolean overwrite;
     gboolean keeps_report; /* once the run has begun: it changes nothing, so the report still holds */
+    gboolean has_begun;
+    gint64 waited_until; /* for its turn in a batch; else 0 */
 } Folder;
 
 /* Leaves the folder as it is until nothing can refuse the run. Then the report goes with its trial slices, and stale
@@ -18,3 +20,5 @@ typedef struct {
 void folder_watch(Folder *folder, BfRun *run);
 /* After the report is written: with --sync, waits until the disk has it. */
 gboolean folder_sync(const Folder *folder, BfRun *run, GError **error);
+/* One that is not there is no error. */
+gboolean folder_remove_file(const Output *output, const char *name, GError **error);

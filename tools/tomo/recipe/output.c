@@ -82,9 +82,12 @@ static void set_levels(Chain *chain, const Output *output)
 /* The pipeline that makes the recipe's samples, wherever they are stored. */
 static char *recipe_text(const Session *session, const Recipe *recipe)
 {
+    const Scan files = scan_without_stacks(recipe->scan);
     Chain chain = chain_begin(session);
+    Recipe from_files = *recipe;
 
-    add_slices(&chain, recipe, NULL);
+    from_files.scan = &files;
+    add_slices(&chain, &from_files, NULL);
     chain_add(&chain, "write", "slices");
     set_levels(&chain, &recipe->output);
     if (!chain.error)

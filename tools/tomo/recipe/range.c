@@ -28,7 +28,7 @@ static GArray *own_rows(const Recipe *recipe, const GArray *slices)
     const Corrections *steps = &recipe->corrections;
 
     for (Role role = 0; role < ROLES; role++)
-        if (recipe->scan->frames[role].filter)
+        if (!frames_pick_rows(&recipe->scan->frames[role]))
             return NULL;
     if (!recipe->beam.is_parallel || steps->zingers || recipe->flipped || steps->delta_beta > 0 ||
         !recipe->scan->frames[FLATS].count)

@@ -51,12 +51,15 @@ Contrast image_contrast(const Image *image, double outliers)
 void image_label(Image *image, gint64 left, gint64 top, int dot, const char *text, float ink)
 {
     /* An octal digit for each row of three dots. */
-    static const char known[] = "0123456789.-";
-    static const int shapes[] = {075557, 026227, 071747, 071717, 055711, 074717,
-                                 074757, 071111, 075757, 075717, 000002, 000700};
+    static const char known[] = "0123456789.-:,+/_abcdefghijklmnopqrstuvwxyz";
+    static const int shapes[] = {075557, 026227, 071747, 071717, 055711, 074717, 074757, 071111, 075757, 075717, 000002,
+                                 000700, 002020, 000024, 002720, 011244, 000007, 025755, 065656, 034443, 065556, 074647,
+                                 074644, 034553, 055755, 072227, 011152, 055655, 044447, 057755, 065555, 025552, 065644,
+                                 025563, 065655, 034216, 072222, 055557, 055552, 055775, 055255, 055222, 071247};
 
     for (; *text; text++, left += 4L * dot) {
-        const int shape = strchr(known, *text) ? shapes[strchr(known, *text) - known] : 0;
+        const char *found = strchr(known, g_ascii_tolower(*text));
+        const int shape = found ? shapes[found - known] : 0;
         for (int y = 0; y < 5 * dot && top + y < image->height; y++)
             for (int x = 0; x < 3 * dot && left + x < image->width; x++)
                 if (shape >> (14 - 3 * (y / dot) - x / dot) & 1)

@@ -10,21 +10,49 @@ void frames_clear(Frames *frames)
     g_clear_pointer(&frames->indices, g_array_unref);
     g_clear_pointer(&frames->exposures, g_array_unref);
     g_clear_pointer(&frames->places, g_array_unref);
+    g_clear_pointer(&frames->stack, bf_stack_unref);
+    g_free(frames->stack_digest);
     *frames = (Frames){0};
 }
 
-BfNode *chain_read(Chain *chain, const Frames *frames, const char *name, const GArray *indices, const GArray *rows)
+/* A stack claims no input files. So that --resume still sees them change, a node is named after them. */
+static void add_stacked(Chain *chain, const Frames *frames, const char *name, const GArray *indices)
+{
+    g_autofree char *label = g_strconcat(name, "-", frames->stack_digest, NULL);
+    g_autoptr(GArray) within = numbers_new();
+    const double first = indices ? NUMBER_AT(indices, 0) : 0;
+    const double count = indices ? NUMBER_AT(indices, indices->len - 1) + 1 - first : (double)frames->count;
+
+    chain_add(chain, "stack-in", name);
+    chain_set_pointer(chain, "stack", frames->stack);
+    chain_add(chain, "select", label);
+    chain_set_number(chain, "first", first - (double)frames->stack_first);
+    chain_set_number(chain, "number", count);
+    if (!indices || indices->len == count)
+        return;
+    for (guint i = 0; i < indices->len; i++)
+        numbers_add(within, NUMBER_AT(indices, i) - first);
+    chain_add(chain, "pick", NULL);
+    chain_set_array(chain, "indices", within);
+}
+
+static void add_source(Chain *chain, const Frames *frames, const char *name, const GArray *indices)
 {
     g_autoptr(GArray) chosen = numbers_pick(frames->indices, indices);
 
-    chain->last = NULL;
     chain_add(chain, frames->filter ? frames->filter : "read", name);
     chain_set(chain, "path", frames->path);
     chain_set(chain, "image-ranges", frames->ranges);
     if (frames->filter && chosen)
         chain_add(chain, "pick", NULL);
     chain_set_array(chain, "indices", chosen);
-    if (frames->filter && rows) {
+}
+
+BfNode *chain_read(Chain *chain, const Frames *frames, const char *name, const GArray *indices, const GArray *rows)
+{
+    chain->last = NULL;
+    (frames->stack ? add_stacked : add_source)(chain, frames, name, indices);
+    if (!frames_pick_rows(frames) && rows) {
         chain_add(chain, "transpose-projections", NULL);
         chain_add(chain, "pick", NULL);
         chain_set_array(chain, "indices", rows);
@@ -55,6 +83,42 @@ gboolean frames_measure(Session *session, Frames *frames, const char *name, GErr
                                            frames->filter ? "memory" : frames->path, name);
 }
 
+gboolean frames_stack(Session *session, Frames *frames, const char *name, gint64 first, gint64 end, GError **error)
+{
+    g_autoptr(BfStack) stack = bf_stack_new(session->resources);
+    g_autoptr(GArray) indices = end - first < frames->count ? numbers_new() : NULL;
+    Chain chain = chain_begin(session);
+
+    for (gint64 i = first; indices && i < end; i++)
+        numbers_add(indices, (double)i);
+    chain_read(&chain, frames, name, indices, NULL);
+    chain_add(&chain, "stack-out", NULL);
+    chain_set_pointer(&chain, "stack", stack);
+    g_autoptr(BfRun) run = session_probe(session, chain_finish(&chain, error), 0, error);
+    if (!run)
+        return FALSE;
+    /* The run has told them, but no later one reads the files to have them for its report. */
+    const gboolean was_muted = session->is_muted;
+    session->is_muted = TRUE;
+    for (int i = 0; bf_run_warning(run, i); i++)
+        session_warn(session, g_intern_string(bf_run_warning(run, i)->code), "%s", bf_run_warning(run, i)->message);
+    session->is_muted = was_muted;
+    g_autofree char *digest = bf_run_digest(run);
+    frames->stack = g_steal_pointer(&stack);
+    frames->stack_first = first;
+    frames->stack_digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, digest, -1);
+    return TRUE;
+}
+
+Scan scan_without_stacks(const Scan *scan)
+{
+    Scan files = *scan;
+
+    for (Role role = 0; role < ROLES; role++)
+        files.frames[role].stack = NULL;
+    return files;
+}
+
 typedef struct {
     const GArray *rows; /* that are still to be picked */
     Visitor visitor;
@@ -80,10 +144,10 @@ static void visit_batch(BfTask *task)
 gboolean frames_visit(Session *session, const Frames *frames, const char *name, const GArray *indices,
                       const GArray *rows, Visitor visitor, void *data, GError **error)
 {
-    Visit visit = {frames->filter ? rows : NULL, visitor, data};
+    Visit visit = {frames_pick_rows(frames) ? NULL : rows, visitor, data};
     Chain chain = chain_begin(session);
 
-    chain_read(&chain, frames, name, indices, frames->filter ? NULL : rows);
+    chain_read(&chain, frames, name, indices, frames_pick_rows(frames) ? rows : NULL);
     chain_add(&chain, "call", "check");
     chain_set_pointer(&chain, "function", (void *)visit_batch);
     chain_set_pointer(&chain, "data", &visit);

@@ -28,9 +28,11 @@ static gboolean take_role(Search *search, const GArray *all, Kind kind, Role rol
     return TRUE;
 }
 
-static gboolean is_angle_file(const char *name)
+gboolean is_angle_file(const char *name)
 {
-    return g_regex_match_simple("(^|[^a-z])(angles?|thetas?)([^a-z].*)?\\.(txt|csv|dat)$", name, G_REGEX_CASELESS, 0);
+    return has_ending(name, (const char *const[]){".txt", ".csv", ".dat", NULL}) &&
+           g_regex_match_simple("(^|[^a-z])(angles?|thetas?)([^a-z].*)?\\.(txt|csv|dat)$", name,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 static gboolean take_angle_file(Search *search, const char *folder, const GPtrArray *names, GError **error)
@@ -39,7 +41,7 @@ static gboolean take_angle_file(Search *search, const char *folder, const GPtrAr
 
     for (guint i = 0; i < names->len && lacks_angles(search); i++) {
         const char *name = names->pdata[i];
-        if (has_ending(name, (const char *const[]){".txt", ".csv", ".dat", NULL}) && is_angle_file(name)) {
+        if (is_angle_file(name)) {
             if (found)
                 return tomo_fail(error, BF_ERROR_PIPELINE,
                                  "both %s and %s in %s may be the angles; say which with --angles", found, name,

@@ -155,6 +155,22 @@ gboolean find_in_file(Search *search, const char *path, const char *entry, GErro
     return with_file(search, path, entry, find_layout, error);
 }
 
+GPtrArray *scan_file_entries(const char *path, gboolean *opened)
+{
+    GPtrArray *entries = g_ptr_array_new_with_free_func(g_free);
+
+    hdf5_lock();
+    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    *opened = file >= 0;
+    if (file >= 0 && !hdf5_has(file, "/exchange/data"))
+        add_nexus_entries(file, entries);
+    if (entries->len == 0 && (file < 0 || hdf5_has(file, "/exchange")))
+        g_ptr_array_add(entries, g_strdup(""));
+    H5Fclose(file);
+    hdf5_unlock();
+    return entries;
+}
+
 gboolean take_angles_at(Search *search, const char *path, const char *name, GError **error)
 {
     return with_file(search, path, name, take_angles, error);

@@ -269,3 +269,28 @@ gboolean find_in_nexus(const ScanFile *file, const char *entry, GError **error)
                          file->path, best->group, best[1].group, file->path, best->group);
     return take_detector(file, best, error);
 }
+
+static gboolean may_have_projections(hid_t file, const Detector *detector)
+{
+    g_autofree char *name = g_build_filename(detector->group, "image_key", NULL);
+    g_autoptr(GArray) keys = hdf5_numbers(file, name);
+    g_autoptr(GArray) views = keys && keys->len ? frames_of_kind(keys, PROJECTION) : NULL;
+
+    return !views || views->len > 0;
+}
+
+void add_nexus_entries(hid_t file, GPtrArray *entries)
+{
+    g_autoptr(GPtrArray) all = hdf5_members(file, "/");
+    guint scans = 0;
+
+    for (guint i = 0; i < all->len; i++) {
+        g_autoptr(GArray) detectors = find_detectors(file, all->pdata[i]);
+        g_array_sort(detectors, by_merit);
+        scans += detectors->len > 0;
+        if (detectors->len > 0 && may_have_projections(file, &g_array_index(detectors, Detector, 0)))
+            g_ptr_array_add(entries, g_strdup(all->pdata[i]));
+    }
+    if (scans == 1 && entries->len == 1)
+        *(char *)entries->pdata[0] = '\0';
+}

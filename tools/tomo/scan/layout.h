@@ -40,9 +40,12 @@ void follow_names(Search *search);
 
 /* layout-folder.c */
 gboolean find_in_folder(Search *search, const char *folder, GError **error);
+gboolean is_angle_file(const char *name);
 
 /* layout-hdf5.c: `entry` is a group to look in, or NULL. */
 gboolean find_in_file(Search *search, const char *path, const char *entry, GError **error);
+/* The entry of each scan in the file, or "" if it has just one. A file that cannot be opened counts as one scan. */
+GPtrArray *scan_file_entries(const char *path, gboolean *opened);
 /* Takes the angles from a dataset of the file. */
 gboolean take_angles_at(Search *search, const char *path, const char *name, GError **error);
 
@@ -65,3 +68,5 @@ void take_nexus_facts(const ScanFile *file, const char *entry, const char *detec
 /* layout-nexus.c: takes the frames of the detector in `group`. */
 gboolean take_detector_at(const ScanFile *file, const char *group, GError **error);
 gboolean find_in_nexus(const ScanFile *file, const char *entry, GError **error);
+/* Adds the entries that have projections, as scan_file_entries() names them. */
+void add_nexus_entries(hid_t file, GPtrArray *entries);

@@ -17,6 +17,10 @@ typedef struct {
     GArray *indices;   /* among what `read` gives, if some files there are not of the scan */
     GArray *exposures; /* in seconds; a single one holds for all */
     GArray *places;    /* flats: the views that were taken before it, if there are sets between them */
+    /* If there is a stack, graphs take the frames from there. It has those from `stack_first` on. */
+    BfStack *stack;
+    gint64 stack_first;
+    char *stack_digest; /* of their files */
 } Frames;
 
 typedef struct {
@@ -41,6 +45,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
 /* Begins a new chain with the frames. `indices` and `rows` are numbers that choose among them, or NULL. */
 BfNode *chain_read(Chain *chain, const Frames *frames, const char *name, const GArray *indices, const GArray *rows);
+
+/* Reads the frames from `first` up to `end` into a stack. No others may be used after that. */
+gboolean frames_stack(Session *session, Frames *frames, const char *name, gint64 first, gint64 end, GError **error);
+/* A copy that borrows from the scan, and reads its files. */
+Scan scan_without_stacks(const Scan *scan);
+
+/* Whether the source itself can give just some rows. */
+static inline gboolean frames_pick_rows(const Frames *frames)
+{
+    return !frames->filter && !frames->stack;
+}
 
 /* These two read on the host alone, so they can go on while the driver starts. The visitor is called on many threads,
  * with a frame's place among those chosen, and its chosen rows. */

@@ -57,8 +57,13 @@ static const Meaning *meaning_of(const char *word)
     return NULL;
 }
 
-/* Of a folder's name, or of a file's up to its counter. Among equal words the last counts. */
-static Kind kind_of(const char *name)
+gboolean is_role_word(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return meaning_of(lower) != NULL;
+}
+
+Kind kind_of(const char *name)
 {
     g_autoptr(GString) spaced = g_string_new(NULL);
     Meaning best = {UNNAMED, 0, NULL};
@@ -176,9 +181,9 @@ static char *pattern_for(const char *stem, const GPtrArray *members, const GPtrA
     return NULL;
 }
 
-static void add(GArray *all, const char *folder, const char *name, Kind kind)
+static void add(GArray *all, const char *folder, const char *name, Kind kind, guint files)
 {
-    g_array_append_vals(all, &(Series){g_build_filename(folder, name, NULL), kind}, 1);
+    g_array_append_vals(all, &(Series){g_build_filename(folder, name, NULL), kind, files}, 1);
 }
 
 /* The images of a folder by stem and ending. The keys are "STEM/ENDING". */
@@ -226,7 +231,7 @@ static void add_images(GArray *all, const char *folder, const GPtrArray *with_co
 
     /* Any images may be averaged, but two series of projections must not run together. */
     if (keys->len == 1 || (keys->len > 1 && kind > NAMED_PROJECTIONS) || are_loose_projections(keys, groups, kind)) {
-        add(all, folder, NULL, kind == UNNAMED ? kind_of(keys->pdata[0]) : kind);
+        add(all, folder, NULL, kind == UNNAMED ? kind_of(keys->pdata[0]) : kind, names->len);
         return;
     }
     for (guint i = 0; i < keys->len; i++) {
@@ -237,7 +242,8 @@ static void add_images(GArray *all, const char *folder, const GPtrArray *with_co
 
         /* Without a pattern each file stands alone, and so the choice among them is the user's. */
         for (guint k = 0; k < (pattern ? 1 : members->len); k++)
-            add(all, folder, pattern ? pattern : members->pdata[k], own == UNNAMED ? kind : own);
+            add(all, folder, pattern ? pattern : members->pdata[k], own == UNNAMED ? kind : own,
+                pattern ? members->len : 1);
     }
 }
 
@@ -246,13 +252,20 @@ static void clear_series(void *series)
     g_free(((Series *)series)->path);
 }
 
-GArray *series_find(const char *folder)
+GArray *series_among(const char *folder, const GPtrArray *names)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Series));
-    g_autoptr(GPtrArray) names = folder_names(folder);
 
     g_array_set_clear_func(all, clear_series);
     add_images(all, folder, names, UNNAMED);
+    return all;
+}
+
+GArray *series_find(const char *folder)
+{
+    g_autoptr(GPtrArray) names = folder_names(folder);
+    GArray *all = series_among(folder, names);
+
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
         g_autoptr(GPtrArray) inside = is_image_file(path) ? NULL : folder_names(path);
@@ -263,7 +276,7 @@ GArray *series_find(const char *folder)
             add_images(all, path, inside, kind);
         /* Flats that are there but cannot be read must not pass for a scan without any. */
         if (all->len == before && (kind == NAMED_FLATS || kind == NAMED_DARKS) && g_file_test(path, G_FILE_TEST_IS_DIR))
-            add(all, path, NULL, kind);
+            add(all, path, NULL, kind, 0);
     }
     return all;
 }

@@ -16,10 +16,18 @@ typedef enum {
 typedef struct {
     char *path; /* a folder, file or pattern for `read` */
     Kind kind;
+    guint files;
 } Series;
 
 /* The series in the folder and in its subfolders. */
 GArray *series_find(const char *folder);
+/* Just those that these names in the folder make. */
+GArray *series_among(const char *folder, const GPtrArray *names);
+
+/* Of a folder's name, or of a file's up to its counter. Among equal words the last counts. */
+Kind kind_of(const char *name);
+/* Whether the name is one such word and no more. */
+gboolean is_role_word(const char *name);
 
 /* The names in a folder, in order and without hidden ones. */
 GPtrArray *folder_names(const char *folder);

@@ -1,0 +1,12 @@
+/* The library's options on the command line, and its way to the terminal. */
+#pragma once
+
+#include "session.h"
+
+#include <beamflow-tomo.h>
+
+/* parse_options() with those of the library too. They go into the caller's list: a name, then its value. */
+GPtrArray *parse_tomo_options(const Command *command, const GOptionEntry *own, char ***argv, GError **error);
+
+/* With those options, printing its notes and warnings, and running graphs as the common options say. */
+BfTomo *tomo_with_options(BfRegistry *registry, BfResources *resources, const GPtrArray *pairs, GError **error);
