@@ -6,6 +6,7 @@ import difflib
 import functools
 import itertools
 import json
+import keyword
 import logging
 import numbers
 import os
@@ -29,7 +30,8 @@ _log = logging.getLogger("beamflow")
 
 def _library_options() -> dict[str, _abi.TomoOption]:
     pointers = itertools.takewhile(bool, map(lib.bf_tomo_option, itertools.count()))
-    return {decode(pointer.contents.name).replace("-", "_"): pointer.contents for pointer in pointers}
+    options = {decode(pointer.contents.name).replace("-", "_"): pointer.contents for pointer in pointers}
+    return {key + "_" * keyword.iskeyword(key): option for key, option in options.items()}
 
 
 _OPTIONS = _library_options()
@@ -59,7 +61,7 @@ def _option_texts(key: str, value: Any) -> list[bytes]:
         raise PipelineError(f"there is no option '{key}'" + "".join(f"; did you mean '{name}'?" for name in near))
     if _is_path(value):
         return [encode(value)]
-    if key == "set" and isinstance(value, Mapping):
+    if key in ("set", "try_") and isinstance(value, Mapping):
         return [encode(name) + b"=" + _text(name, item, ",") for name, item in value.items()]
     if key == "set":
         return [encode(item) for item in value]
@@ -140,6 +142,8 @@ def reconstruct(
     The other keywords are those of `RunOptions`, and the launcher's options with `_` for `-`:
     """
     session = Session(cast(RunOptions, {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}))
+    if "try" in options:
+        options["try_"] = options.pop("try")
     if data is not None:
         whole = _is_path(data) and flats is None and (darks is None or isinstance(darks, numbers.Real))
         key = "scan" if whole else "projections"
@@ -152,7 +156,7 @@ def reconstruct(
         key: value for key, value in options.items() if value is not None and not (value is False and key in _OPTIONS)
     }
 
-    off = [key.replace("_", "-") for key, value in options.items() if value is False and key in _OPTIONS]
+    off = [decode(_OPTIONS[key].name) for key, value in options.items() if value is False and key in _OPTIONS]
     if off and "settings" in given:
         given["unset"] = ",".join([*off, *np.ravel(given.get("unset", []))])
 
@@ -168,8 +172,8 @@ def reconstruct(
         raise PipelineError("give either `out` or `output`")
     if dump is not None and filters:
         raise PipelineError("`dump` needs files as input and an `output`, as JSON cannot hold arrays")
-    if return_report and (collector or dump is not None or "try_axis" in given):
-        raise PipelineError("`return_report` needs a written report: give `output`, without `dump` or `try_axis`")
+    if return_report and (collector or dump is not None or given.keys() & {"try_axis", "try_"}):
+        raise PipelineError("`return_report` needs a written report: give `output`, without `dump` or trials")
 
     def note(line: bytes, _data: int) -> None:
         if not quiet:
