@@ -58,10 +58,6 @@ Index *index_open(const char *folder, gboolean overwrite, GError **error)
                   "%s has an index that is not of a batch; give another --output, or --overwrite", folder);
         return NULL;
     }
-    if (g_mkdir_with_parents(folder, 0777) != 0) {
-        tomo_fail(error, BF_ERROR_OUTPUT, "cannot make %s: %s", folder, g_strerror(errno));
-        return NULL;
-    }
     Index *index = g_new(Index, 1);
     *index = (Index){g_strdup(folder), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unref_row),
                      .others = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, unref_row)};
@@ -189,7 +185,7 @@ gboolean index_save(Index *index, gboolean is_live, gboolean urgent, GError **er
     if (!urgent && (!index->has_news || began < index->next_save))
         return TRUE;
     g_autofree char *path = g_build_filename(index->folder, ".index.lock", NULL);
-    const int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    const int lock = g_mkdir_with_parents(index->folder, 0777) != 0 ? -1 : open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     index->next_save = began + G_USEC_PER_SEC;
     if (lock < 0)
         return tomo_fail(error, BF_ERROR_OUTPUT, "cannot write %s: %s", path, g_strerror(errno));
