@@ -1,6 +1,8 @@
 #include "options.h"
 
 #include "session.h"
+#include "sweep.h"
+#include "text.h"
 
 #include <math.h>
 
@@ -16,7 +18,10 @@ typedef enum {
     NUMBERS, /* as many as its argument has */
     BOUNDS,  /* two numbers, of which one that is left out is infinite */
     SPAN,
+    CUTS, /* N[:STEP], as the end and the step of a span */
+    SWEEP,
     LIST,    /* of indices and spans */
+    NAMES,   /* of options */
     SETTING, /* these are kept apart, as there may be several */
 } Type;
 
@@ -43,12 +48,16 @@ static const Option table[] = {
     {{"arc", "DEGREES", "Range of evenly spaced views (default 180)"}, NUMBER, AT(arc), -1e6, 1e6, " degrees"},
     {{"endpoint", NULL, "The last view lies at the end of the arc, not one step short"}, SWITCH, .offset = AT(endpoint)},
     {{"views", "A:B[:STEP]", "Only the views from A up to, not including, B"}, SPAN, .offset = AT(views)},
+    {{"views-per-volume", "N[:STEP]", "Cut a continuous rotation into volumes of N views, one every STEP views"},
+     CUTS, .offset = AT(volumes)},
     {{"skip-views", "LIST", "Leave out these views, such as 3,10:20"}, LIST, .offset = AT(skip_views)},
     {{"columns", "A:B", "Only the detector columns from A up to, not including, B"}, SPAN, .offset = AT(columns)},
 
     {{"auto", NULL, "Apply each correction that the check finds needed"}, SWITCH, .offset = AT(automatic)},
     {{"strict", NULL, "Fail if there is any warning"}, SWITCH, .offset = AT(strict)},
     {{"set", "NODE.PROPERTY=VALUE", "Change a property in the graph; may be repeated"}, SETTING, .offset = 0},
+    {{"try", "NAME=VALUES", "Only make the middle slice for each value of an option, as A,B,C or FROM:TO:STEP"},
+     SWEEP, .offset = AT(sweep)},
 
     {{"axis", "COLUMN|auto", "The axis of rotation; the centre of column 0 is 0 (default auto)"},
      NUMBER, .offset = AT(axis)},
@@ -115,12 +124,83 @@ static const Option table[] = {
     {{"range", "LOW:HIGH", "The values for black and white (default: from sample slices)"},
      NUMBERS, .offset = AT(range)},
     {{"overwrite", NULL, "Remove slices that another recipe has left in the folder"}, SWITCH, .offset = AT(overwrite)},
+
+    {{"settings", "FILE", "Take options from a key file or an earlier report.json; those given here win"},
+     SETTING, .offset = 0},
+    {{"unset", "NAME,...", "Leave out these options of the settings"}, NAMES, .offset = 0},
 };
 /* clang-format on */
 
 const BfTomoOption *bf_tomo_option(int index)
 {
     return index >= 0 && index < (int)G_N_ELEMENTS(table) ? &table[index].public : NULL;
+}
+
+const BfTomoOption *option_find(const char *name)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(table); i++)
+        if (g_str_equal(table[i].public.name, name))
+            return &table[i].public;
+    return NULL;
+}
+
+const BfTomoOption *option_known(const char *name, GError **error)
+{
+    if (option_find(name))
+        return option_find(name);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(table); i++)
+        g_ptr_array_add(names, (char *)table[i].public.name);
+    g_autofree char *nearest = bf_suggest(name, names);
+    tomo_fail(error, BF_ERROR_PIPELINE, "there is no option --%s%s", name, nearest);
+    return NULL;
+}
+
+gboolean option_is_path(const BfTomoOption *option)
+{
+    return option->argument && g_strv_contains((const char *[]){"SCAN", "PATH", "FILE", "DIR", NULL}, option->argument);
+}
+
+gboolean option_is_number(const BfTomoOption *option)
+{
+    return ((const Option *)option)->type == NUMBER || ((const Option *)option)->type == WHOLE;
+}
+
+gboolean option_check_form(const BfTomoOption *option, const char *text, GError **error)
+{
+    if (!*text)
+        return tomo_fail(error, BF_ERROR_PIPELINE, "--%s has an empty value", option->name);
+    return option->argument || g_str_equal(text, "true") || g_str_equal(text, "false") ||
+           tomo_fail(error, BF_ERROR_PIPELINE, "--%s is true or false, not '%s'", option->name, text);
+}
+
+gboolean option_displaces(const char *name, const char *text, const char *other)
+{
+    /* The option, the values with which it leaves the others alone, and those others. */
+    static const struct {
+        const char *name, *unless[4], *others[4];
+    } rules[] = {
+        {"angles", {0}, {"arc", "endpoint"}},
+        {"arc", {0}, {"angles"}},
+        {"endpoint", {"false"}, {"angles"}},
+        {"try", {0}, {"try-axis", "views-per-volume"}},
+        {"try-axis", {0}, {"try", "views-per-volume"}},
+        {"views-per-volume", {0}, {"try", "try-axis"}},
+        {"flats", {0}, {"flats-after"}},
+        {"align", {"false"}, {"shifts"}},
+        {"shifts", {0}, {"align"}},
+        {"no-log", {"false"}, {"air"}},
+        {"bits", {"8", "16"}, {"range"}},
+        {"format", {"zarr"}, {"compression", "ome-zarr-version"}},
+        {"method", {"tv", "sirt", "cgls"}, {"iterations", "bounds", "support"}},
+        {"method", {"tv"}, {"strength"}},
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (g_str_equal(rules[i].name, name) && !g_strv_contains(rules[i].unless, text) &&
+            g_strv_contains(rules[i].others, other))
+            return TRUE;
+    return FALSE;
 }
 
 const char *option_text(const Options *options, const char *name)
@@ -205,6 +285,22 @@ static gboolean parse_span(const Option *option, const char *text, Span *span, G
                   option->public.argument);
 }
 
+static gboolean parse_cuts(const Option *option, const char *text, Span *span, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(text ? text : "2", ":", 2);
+
+    *span = (Span){.given = text != NULL};
+    return (g_ascii_string_to_signed(words[0], 10, 2, G_MAXINT, &span->end, NULL) &&
+            g_ascii_string_to_signed(words[words[1] != NULL], 10, 1, G_MAXINT, &span->step, NULL)) ||
+           refuse(option->public.name, text, error, "must be N or N:STEP in whole numbers, with N >= 2 and STEP >= 1");
+}
+
+static gboolean check_sweep(const char *text, BfRegistry *registry, GError **error)
+{
+    g_auto(Sweep) sweep = {0};
+    return sweep_parse(text, registry, &sweep, error);
+}
+
 gboolean option_fit_span(const Options *options, const char *name, Span *span, gint64 count, const char *what,
                          GError **error)
 {
@@ -261,6 +357,16 @@ static gboolean check_property(const char *name, const char *text, BfRegistry *r
     return FALSE;
 }
 
+static gboolean check_names(const char *text, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(text, ",", -1);
+
+    for (char **name = names; *name; name++)
+        if (!option_known(*name, error))
+            return FALSE;
+    return TRUE;
+}
+
 static gboolean parse(const Option *option, const char *text, BfRegistry *registry, void *field, GError **error)
 {
     switch (option->type) {
@@ -276,10 +382,17 @@ static gboolean parse(const Option *option, const char *text, BfRegistry *regist
         return parse_bounds(option, text, field, error);
     case SPAN:
         return parse_span(option, text, field, error);
+    case CUTS:
+        return parse_cuts(option, text, field, error);
+    case SWEEP:
+        *(const char **)field = text;
+        return !text || check_sweep(text, registry, error);
     case LIST:
         *(const char **)field = text;
         return !text || option_mark_list(text, NULL, G_MAXINT) ||
                refuse(option->public.name, text, error, "must be whole numbers and ranges A:B, with commas between");
+    case NAMES:
+        return !text || check_names(text, error);
     case SETTING:
         return TRUE;
     default:
@@ -291,6 +404,14 @@ static gboolean parse(const Option *option, const char *text, BfRegistry *regist
     }
 }
 
+gboolean option_check(const BfTomoOption *option, const char *text, BfRegistry *registry, GError **error)
+{
+    const Option *entry = (const Option *)option;
+    Options unused;
+
+    return parse(entry, text, registry, (char *)&unused + entry->offset, error);
+}
+
 /* The first thing that is wrong with the options together, or NULL. */
 static const char *conflict_of(const Options *o)
 {
@@ -298,6 +419,11 @@ static const char *conflict_of(const Options *o)
 
     if (!o->output && !o->given->sink)
         return "give a folder for the slices with --output DIR";
+    if ((o->sweep != NULL) + !isnan(o->try_axis[0]) + o->volumes.given > 1)
+        return "give only one of --try, --try-axis and --views-per-volume; --views picks one volume's views";
+    /* Each trial is checked with its own value. */
+    if (o->sweep)
+        return NULL;
     if (o->angles && (!isnan(o->arc) || o->endpoint))
         return "give either --angles, or --arc and --endpoint";
     if (o->air.given && o->no_log)
