@@ -21,7 +21,7 @@
 G_BEGIN_DECLS
 
 /* Grows by one with each release that adds to this header. Nothing is ever changed or removed. */
-#define BF_PLUGIN_API 2
+#define BF_PLUGIN_API 3
 
 typedef struct BfTask BfTask;
 
@@ -264,6 +264,11 @@ BF_API void *bf_keep(BfTask *task, void *pointer, GDestroyNotify destroy);
 /* Unfilled host memory that lives until the callback returns, and is then kept for the next. NULL if it
  * failed the task. */
 BF_API void *bf_host_scratch(BfTask *task, gsize bytes);
+/* From `start` on: the host bytes that the plan leaves of the budget, for caches. */
+BF_API gint64 bf_spare_memory(BfTask *task);
+/* Counts memory that the filter allocates itself against those, or returns FALSE: staging stores and other filters
+ * draw on them too. A negative number gives bytes back. */
+BF_API gboolean bf_reserve_memory(BfTask *task, gint64 bytes);
 /* In `describe`: returns what `make` returns. Runs that share a memo call it once for each of the filter's
  * keys, unless a file that it claimed has changed. Its warnings and claims count for each of those runs, and
  * what it gives to bf_keep() lives as long as the memo. So they must all treat the result as constant. */
