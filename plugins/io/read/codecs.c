@@ -101,27 +101,48 @@ gssize unpack_lz4(Packed packed)
     return (gssize)total;
 }
 
-/* `from` has a row for each bit of a sample, with eight samples in a byte. */
-static void gather_bits(const guint8 *restrict from, guint8 *restrict to, gsize count, gsize width)
+/* Swaps the upper bits of `a` with the lower ones of `b`, in fields of twice `side` bits. */
+static inline void swap_corners(guint8 *a, guint8 *b, int side, guint8 lower)
+{
+    const guint8 moved = (*a >> side ^ *b) & lower;
+    *a ^= moved << side;
+    *b ^= moved;
+}
+
+/* `from` has a row for each bit of a sample, with eight samples in a byte. With a constant width, the compiler
+ * takes many groups at once. */
+static inline void gather_bits(const guint8 *restrict from, guint8 *restrict to, gsize count, gsize width)
 {
     const gsize row = count / 8;
 
-    for (gsize byte = 0; byte < width; byte++) {
-        for (gsize group = 0; group < row; group++) {
-            guint64 bits = 0, moved;
+    for (gsize group = 0; group < row; group++) {
+#pragma GCC unroll 4
+        for (gsize byte = 0; byte < width; byte++) {
+            guint8 bits[8];
             for (gsize bit = 0; bit < 8; bit++)
-                bits |= (guint64)from[(8 * byte + bit) * row + group] << 8 * bit;
-            /* Transposes 8 x 8 bits, by swapping the corners of ever larger squares. */
-            moved = (bits ^ bits >> 7) & 0x00aa00aa00aa00aa;
-            bits ^= moved ^ moved << 7;
-            moved = (bits ^ bits >> 14) & 0x0000cccc0000cccc;
-            bits ^= moved ^ moved << 14;
-            moved = (bits ^ bits >> 28) & 0x00000000f0f0f0f0;
-            bits ^= moved ^ moved << 28;
+                bits[bit] = from[(8 * byte + bit) * row + group];
+            /* Transposes 8 x 8 bits, by swapping the corners of ever smaller squares. */
+            for (int i = 0; i < 4; i++)
+                swap_corners(&bits[i], &bits[i + 4], 4, 0x0f);
+            for (int i = 0; i < 4; i++)
+                swap_corners(&bits[i + (i & 2)], &bits[i + (i & 2) + 2], 2, 0x33);
+            for (int i = 0; i < 8; i += 2)
+                swap_corners(&bits[i], &bits[i + 1], 1, 0x55);
             for (gsize sample = 0; sample < 8; sample++)
-                to[(8 * group + sample) * width + byte] = (guint8)(bits >> 8 * sample);
+                to[(8 * group + sample) * width + byte] = bits[sample];
         }
     }
+}
+
+/* Were this inlined, the compiler would forget that the two do not overlap. */
+G_GNUC_NO_INLINE static void unshuffle(const guint8 *restrict from, guint8 *restrict to, gsize bytes, gsize width)
+{
+    if (width == 2)
+        gather_bits(from, to, bytes / 2, 2);
+    else if (width == 4)
+        gather_bits(from, to, bytes / 4, 4);
+    else
+        gather_bits(from, to, bytes / width, width);
 }
 
 gssize unpack_bitshuffle(Packed packed, const unsigned options[5])
@@ -144,7 +165,7 @@ gssize unpack_bitshuffle(Packed packed, const unsigned options[5])
         const gsize bytes = MIN(block, shuffled - done);
         if (!rows || !take_block(&packed, method, rows, bytes))
             return -1;
-        gather_bits(rows, packed.to + done, bytes / width, width);
+        unshuffle(rows, packed.to + done, bytes, width);
     }
     return take_block(&packed, PLAIN, packed.to + shuffled, total - shuffled) ? (gssize)total : -1;
 }

@@ -34,7 +34,9 @@ void dataset_add_page(Dataset *dataset, const char *fault)
                        .offset = -1,
                        .place = dataset->pages->len,
                        .stack = dataset,
-                       .fault = fault};
+                       .fault = fault,
+                       .chunk_images = has_whole_chunks(dataset) ? dataset->chunk[IMAGE] : 0,
+                       .chunk_rows = band};
 
     g_array_append_val(dataset->pages, page);
 }

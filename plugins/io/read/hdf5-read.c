@@ -38,9 +38,6 @@ static void index_hdf5(BfTask *task, InputFile *file, int descriptor G_GNUC_UNUS
         const gsize scratch = i && stack == dataset_page(dataset, i - 1)->stack ? 0 : chunk_scratch(stack);
         file->scratch = MAX(file->scratch, scratch);
     }
-    const Dataset *holder = dataset_page(dataset, 0)->stack;
-    if (has_whole_chunks(holder) && holder->chunk[IMAGE] > 1)
-        file->together = holder->chunk[IMAGE];
 }
 
 static hid_t native_type(BfSample sample)

@@ -172,11 +172,10 @@ static void map_source(const Assembly *assembly, const Images *to, const Dataset
                            page->height,
                            1,
                            dataset->stored,
-                           page->cheap_rows && dataset_page(source, 0)->cheap_rows,
-                           -1,
-                           image,
-                           dataset,
-                           NULL};
+                           .cheap_rows = page->cheap_rows && dataset_page(source, 0)->cheap_rows,
+                           .offset = -1,
+                           .place = image,
+                           .stack = dataset};
     }
 }
 

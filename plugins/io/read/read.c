@@ -1,6 +1,7 @@
 /* Frames from files. `describe` indexes them, and from then on any rows of any frame can be had. */
 #include "io/files.h"
 #include "follow.h"
+#include "slabs.h"
 
 #include <unistd.h>
 
@@ -43,6 +44,7 @@ static const BfProperty properties[] = {
 typedef struct {
     Sequence sequence;
     Follower *follower;
+    Slabs *slabs;  /* if some chunks span several images */
     gsize scratch; /* the most that decoding one of the files takes */
 } Input;
 
@@ -164,7 +166,6 @@ static void index_file(BfTask *task, gint64 index, void *files)
     file->pages = g_array_ref(known->pages);
     file->seen = known->seen;
     file->lacking = known->lacking;
-    file->together = known->together;
     file->largest_piece = known->largest_piece;
     file->scratch = known->scratch;
 }
@@ -218,8 +219,6 @@ static void settle_format(BfTask *task, const Sequence *sequence)
     out->depth = model->planes;
     out->length = frames->len;
     out->sample = stored_sample(model->stored);
-    if (first.file->together > sequence->step)
-        bf_self(task)->batch = first.file->together / sequence->step;
     for (guint i = 0; i < frames->len; i++) {
         const Page *page = page_of(&g_array_index(frames, Frame, i));
         input->scratch = MAX(input->scratch, g_array_index(frames, Frame, i).file->scratch);
@@ -227,6 +226,8 @@ static void settle_format(BfTask *task, const Sequence *sequence)
             out->sample = BF_F32;
         if (!page->cheap_rows)
             bf_self(task)->needs = NULL;
+        if (page->chunk_images > 1 && !input->slabs)
+            input->slabs = slabs_new(task, frames);
     }
 }
 
@@ -325,21 +326,23 @@ static void fetch_listed(BfTask *task, const InputFile *file, int descriptor, co
     }
 }
 
-static void read_frames(BfTask *task, const Frame *frames, const BfFrames *out)
+/* Fills the frames [first, end) of the batch. */
+static void read_frames(BfTask *task, const Frame *frames, gint64 first, gint64 end)
 {
+    const BfFrames *out = bf_out(task);
     const gint64 step = bf_int(task, "y-step");
     gsize listed;
     const double *list = bf_list(task, "rows", &listed);
     Rows rows = {bf_int(task, "y") + (listed ? 0 : out->row * step), step, out->rows, .sample = out->sample};
 
-    for (gint64 i = 0; i < out->count && !bf_failed(task);) {
+    for (gint64 i = first; i < end && !bf_failed(task);) {
         const InputFile *file = frames[i].file;
         const int descriptor = open_unchanged(task, file->path, &file->seen);
 
-        for (; i < out->count && frames[i].file == file && !bf_failed(task); i += rows.images) {
+        for (; i < end && frames[i].file == file && !bf_failed(task); i += rows.images) {
             const Page *page = page_of(&frames[i]);
             rows.data = bf_data(out, i);
-            find_run(frames + i, out->count - i, &rows);
+            find_run(frames + i, end - i, &rows);
             /* Only a followed file can bring a type that `describe` has not seen. */
             if (out->sample != BF_F32 && stored_sample(page->stored) != out->sample)
                 bf_fail(task, BF_ERROR_INPUT, "%s: its samples are of another type than the first frame's", file->path);
@@ -365,8 +368,14 @@ static void process(BfTask *task)
         const gint64 count = CLAMP((gint64)frames->len - out->first, 0, out->count);
         bf_shorten(task, count, out->depth);
     }
-    if (out->count > 0)
-        read_frames(task, &g_array_index(frames, Frame, out->first), out);
+    for (gint64 first = 0, count; first < out->count && !bf_failed(task); first += count) {
+        const gint64 plain = input->slabs ? slabs_skip(task, input->slabs, first) : out->count;
+        count = plain ? 0 : slabs_fill(task, input->slabs, first);
+        if (count == 0) {
+            count = plain ? plain : out->count - first;
+            read_frames(task, &g_array_index(frames, Frame, out->first), first, first + count);
+        }
+    }
     if (input->follower && (out->count == 0 || out->first + out->count == input->sequence.number))
         follow_verify(task, input->follower, &input->sequence);
 }

@@ -14,11 +14,12 @@ typedef struct Reader Reader;
 typedef struct {
     gint64 width, height, planes;
     Stored stored;
-    gboolean cheap_rows; /* some rows cost less than all */
-    gint64 offset;       /* of its rows if they lie back to back, which `read` fetches itself; else -1 */
-    gint64 place;        /* the format's own way to find it */
-    const void *stack;   /* not NULL if `place` is an index in this, and neighbours are decoded together */
-    const char *fault;   /* why it cannot be read, which matters only if it is chosen */
+    gboolean cheap_rows;             /* some rows cost less than all */
+    gint64 offset;                   /* of its rows if they lie back to back, which `read` fetches itself; else -1 */
+    gint64 place;                    /* the format's own way to find it */
+    const void *stack;               /* not NULL if `place` is an index in this, and neighbours are decoded together */
+    const char *fault;               /* why it cannot be read, which matters only if it is chosen */
+    gint64 chunk_images, chunk_rows; /* of a stack that are decoded as one, if several images are */
 } Page;
 
 typedef struct {
@@ -28,7 +29,6 @@ typedef struct {
     struct stat seen; /* when it was indexed */
     GArray *pages;
     gint64 lacking;      /* further images that it claims, which share the last page's fault */
-    gint64 together;     /* images that are compressed as one, if several */
     gsize largest_piece; /* of a TIFF file's strips or tiles, as it is stored */
     gsize scratch;       /* bytes that a thread takes to decode any of its pages */
     char *fault;         /* why it cannot be indexed */

@@ -39,12 +39,17 @@ static void index_zarr(BfTask *task, InputFile *file, int descriptor G_GNUC_UNUS
         if (g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR))
             bf_claim_input(task, paths->pdata[i]);
 
-    Page page = {
-        array->size[X], array->size[Y], 1, array->stored, .cheap_rows = array->chunk[Y] <= MAX(16, array->size[Y] / 16),
-        .offset = -1,   .stack = array};
+    Page page = {array->size[X],
+                 array->size[Y],
+                 1,
+                 array->stored,
+                 .cheap_rows = array->chunk[Y] <= MAX(16, array->size[Y] / 16),
+                 .offset = -1,
+                 .stack = array,
+                 .chunk_images = array->chunk[Z],
+                 .chunk_rows = array->chunk[Y]};
     for (; page.place < array->size[Z]; page.place++)
         g_array_append_val(file->pages, page);
-    file->together = array->chunk[Z] > 1 ? array->chunk[Z] : 0;
     file->scratch = chunk_room(array) * (array->codec_count ? 2 : 1) + index_bytes(array);
 }
 

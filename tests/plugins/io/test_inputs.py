@@ -177,3 +177,55 @@ def test_a_pipeline_from_a_pipe_has_the_limit_of_a_file():
 def test_a_cache_folder_that_cannot_be_written_is_named(variable):
     command = "beamflow launch --devices cpu dummy-data ! calculate expression=v+17 ! null"
     shell(f"env -u POCL_CACHE_DIR {variable}=/proc/sys {command}", 1, "cannot write to its cache folder /proc/sys")
+
+
+def bytes_read():
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
+DEEP = np.random.default_rng(2).integers(0, 60000, (50, 48, 400)).astype("u2")
+CHOICES = [
+    ({}, np.s_[:]),
+    ({"image_start": 7, "image_step": 3, "y": 5, "y_step": 2}, np.s_[7::3, 5::2]),
+    (
+        {"indices": [1, 2, 4, 9, 10, 30, 49], "rows": [0, 2, 3, 17, 47]},
+        np.ix_([1, 2, 4, 9, 10, 30, 49], [0, 2, 3, 17, 47]),
+    ),
+]
+
+
+@pytest.mark.parametrize("chunks", [(12, 8, 400), (12, 48, 400), (50, 1, 400), (7, 20, 150)])
+@pytest.mark.parametrize(("choice", "chosen"), CHOICES)
+def test_a_deep_chunk_is_decoded_once(chunks, choice, chosen):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("d", data=DEEP, chunks=chunks, compression="gzip")
+    frames = beamflow.filters.read(path="a.h5:/d", **choice)
+    for batch in 1, 5, 64:
+        before = bytes_read()
+        np.testing.assert_array_equal(frames.to_array(batch_size=batch, threads=4), DEEP[chosen])
+        assert bytes_read() - before < 1.1 * os.path.getsize("a.h5")
+
+
+@pytest.mark.parametrize("memory", [1 << 20, 2 << 20, 8 << 20])
+def test_deep_chunks_stay_within_a_budget_that_does_not_hold_them(memory):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("d", data=DEEP, chunks=(50, 2, 400), compression="gzip")
+    shell("beamflow launch --dump g.json read path=a.h5:/d ! write filename=out.raw")
+    before = bytes_read()
+    assert beamflow.Graph.load("g.json").run(memory=memory, threads=2, batch_size=1)["peak_memory"] <= memory
+    assert bytes_read() - before < len(DEEP) / 2 * os.path.getsize("a.h5")
+    np.testing.assert_array_equal(np.fromfile("out.raw", "f4"), DEEP.ravel())
+
+
+def test_parts_share_deep_chunks_and_all_readers_refuse_a_damaged_one():
+    with h5py.File("a.h5", "w") as file:
+        chunk = file.create_dataset("d", data=DEEP, chunks=(12, 8, 400), compression="gzip").id.get_chunk_info(9)
+    sinograms = beamflow.filters.transpose_projections(beamflow.filters.read(path="a.h5:/d"))
+    options = {"part_size": 16, "batch_size": 2, "threads": 4}
+    sinograms.to_array(**options)  # the driver reads files of its own at first
+    before = bytes_read()
+    np.testing.assert_array_equal(sinograms.to_array(**options), DEEP.swapaxes(0, 1))
+    assert bytes_read() - before < 1.1 * os.path.getsize("a.h5")
+    zero("a.h5", chunk.byte_offset + 100, 512)
+    with pytest.raises(beamflow.Error, match="damaged in image 13, from row 24"):
+        sinograms.to_array(batch_size=1, threads=8)
