@@ -31,6 +31,9 @@ PKG_CHECK_MODULES([CODECS], [blosc >= 1.16 cfitsio libdeflate liblz4 libzstd])
 PKG_CHECK_MODULES([ZMQ], [libzmq], [have_zmq=yes], [have_zmq=no])
 AM_CONDITIONAL([WITH_ZMQ], [test "$have_zmq" = yes])
 
+PKG_CHECK_MODULES([HTTPD], [libmicrohttpd >= 0.9.71], [have_httpd=yes], [have_httpd=no])
+AM_CONDITIONAL([WITH_VIEWER], [test "$have_httpd" = yes])
+
 AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [do not build for clusters])], [], [with_mpi=check])
 AS_IF([test "$with_mpi" != no],
       [PKG_CHECK_MODULES([MPI], [ompi-c], [with_mpi=yes],

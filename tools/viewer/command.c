@@ -1,0 +1,104 @@
+/* `beamflow view`. The server is a module, so that no other command loads its libraries. */
+#include "../launcher/session.h"
+#include "module.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+
+static GPtrArray *given;
+
+static gboolean take_option(const char *option, const char *value, void *unused G_GNUC_UNUSED,
+                            GError **error G_GNUC_UNUSED)
+{
+    g_ptr_array_add(given, g_strdup(option + strlen("--")));
+    g_ptr_array_add(given, g_strdup(value ? value : "true"));
+    return TRUE;
+}
+
+static gboolean parse(char ***argv, int *port, char **devices, GError **error)
+{
+    static const char *const limits[] = {"memory",     "device-memory", "scratch", "threads",
+                                         "batch-size", "part-size",     NULL};
+    g_autoptr(GArray) entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    GOptionEntry entry = {"port", 0, 0, G_OPTION_ARG_INT, port, "The port on 127.0.0.1 (default: a free one)", "N"};
+
+    g_array_append_val(entries, entry);
+    for (int i = 0; bf_tomo_option(i); i++) {
+        const BfTomoOption *option = bf_tomo_option(i);
+        entry = (GOptionEntry){option->name,    0, 0, G_OPTION_ARG_CALLBACK, (void *)take_option, option->help,
+                               option->argument};
+        entry.flags = option->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
+        if (!g_str_equal(option->name, "scan"))
+            g_array_append_val(entries, entry);
+    }
+    for (const GOptionEntry *common = common_options; common->long_name; common++) {
+        entry = *common;
+        if (g_str_equal(entry.long_name, "devices"))
+            entry.arg_data = devices;
+        if (entry.arg_data == devices || g_strv_contains(limits, entry.long_name))
+            g_array_append_val(entries, entry);
+    }
+    if (!parse_options(&view_command, &g_array_index(entries, GOptionEntry, 0), FALSE, argv, error))
+        return FALSE;
+    if (g_strv_length(*argv) > 2)
+        return usage_error(error, "view takes one scan or output, but '%s' follows it", (*argv)[2]);
+    if ((*argv)[1])
+        take_option("--scan", (*argv)[1], NULL, NULL);
+    g_ptr_array_add(given, NULL);
+    return (*port >= 0 && *port <= G_MAXUINT16) || usage_error(error, "--port %d must be from 1 to 65535", *port);
+}
+
+static const ViewerModule *load_module(GError **error)
+{
+    g_autofree char *folder = library_folder();
+    g_autofree char *path =
+        g_build_filename(folder, g_str_has_suffix(folder, "/.libs") ? "." : "beamflow", "viewer.so", NULL);
+    void *module = dlopen(path, RTLD_NOW);
+    const ViewerModule *viewer = module ? dlsym(module, "bf_viewer_module") : NULL;
+
+    if (!viewer)
+        g_set_error(error, BF_ERROR, BF_ERROR_FAILED,
+                    "the viewer needs libmicrohttpd; install it (libmicrohttpd-dev on Debian) and build again (%s)",
+                    dlerror());
+    return viewer;
+}
+
+static gboolean view(char ***argv, GError **error)
+{
+    g_autoptr(GPtrArray) pairs = given = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *devices = NULL, *address = NULL;
+    const ViewerModule *module;
+    sigset_t signals;
+    int port = 0, number;
+
+    if (!parse(argv, &port, &devices, error) || !(module = load_module(error)))
+        return FALSE;
+    /* Before any thread starts, so that this one alone takes them. */
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    g_autoptr(BfResources) resources = bf_resources_new(devices);
+    g_autoptr(BfRegistry) registry = load_registry();
+    Viewer *viewer = module->start(&(Launch){registry, resources, session_probe, (char **)pairs->pdata, port}, &address,
+                                   &port, error);
+    if (!viewer)
+        return FALSE;
+    printf("%s\nFrom another computer, first run: ssh -N -L %d:127.0.0.1:%d %s@%s\nCtrl-C ends the viewer.\n", address,
+           port, port, g_get_user_name(), g_get_host_name());
+    fflush(stdout);
+
+    sigwait(&signals, &number);
+    /* A kernel cannot be stopped, so a second signal ends the wait for it. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    if (!module->stop(viewer))
+        return TRUE;
+    g_set_error(error, BF_ERROR, BF_ERROR_CANCELLED, "interrupted before the volume was finished");
+    return FALSE;
+}
+
+const Command view_command = {"view", "SCAN|DIR", "Tune a scan in a browser, or look at a finished volume",
+                              "beamflow view scan --output slices", view};
