@@ -12,6 +12,7 @@ typedef struct {
 
 extern const Command run_command, launch_command, check_command, plugins_command, devices_command, phantom_command,
     reconstruct_command, new_plugin_command, check_filter_command, as_ufo_command;
+extern const Command view_command;
 
 /* Sets an error for a wrong call and returns FALSE. */
 gboolean usage_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -9,8 +9,9 @@
 enum { EXIT_RUN_FAILED = 1, EXIT_WRONG_CALL = 2, EXIT_INTERRUPTED = 130 };
 
 static const Command *const commands[] = {
-    &reconstruct_command, &run_command,     &launch_command,     &check_command,        &plugins_command,
-    &devices_command,     &phantom_command, &new_plugin_command, &check_filter_command, &as_ufo_command,
+    &reconstruct_command, &view_command,         &run_command,     &launch_command,
+    &check_command,       &plugins_command,      &devices_command, &phantom_command,
+    &new_plugin_command,  &check_filter_command, &as_ufo_command,
 };
 
 static void print_usage(FILE *stream)
