@@ -85,7 +85,7 @@ def save_scan(folder, transmission):
 def scan(tmp_path_factory):
     """It has stripes and zingers, an odd number of rows, and one view without beam."""
     transmission = np.exp(-scans.integrals(rows=ROWS))
-    transmission[:, :, [30, 58]] *= 0.94
+    transmission[:, :, [8, 44, 70]] *= 0.85
     random = np.random.default_rng(3)
     transmission[tuple(random.integers(size, size=60) for size in transmission.shape)] = 2.5
     transmission[17] = 0

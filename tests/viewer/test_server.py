@@ -175,6 +175,9 @@ def test_damaged_volume(scan, tmp_path):
         (tmp_path / "slice_00004.tif").unlink()
         with pytest.raises(ValueError, match="10 files for the 11 slices"):
             viewer.ask("cut", z=6)
+    (tmp_path / "report.json").unlink()
+    done = subprocess.run(["beamflow", "view", tmp_path], capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and "no finished volume" in done.stderr
 
 
 @pytest.mark.parametrize(

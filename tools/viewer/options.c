@@ -3,6 +3,7 @@
 
 /* For a viewer that has no --output, and so writes nothing. */
 #define SOME_OUTPUT "slices"
+#define GROUP "reconstruct"
 
 /* Numbers and choices. No path is among them, and not --set, which can hold a kernel's text. */
 static const char *const tunable[] = {"arc",
@@ -46,9 +47,6 @@ static const char *const tunable[] = {"arc",
                                       "range",
                                       "overwrite",
                                       NULL};
-
-/* A settings file serves other scans too. */
-static const char *const of_one_scan[] = {"scan", "projections", "sinograms", "output", NULL};
 
 gboolean option_is_tunable(const char *name)
 {
@@ -150,19 +148,57 @@ char *options_to_command(char **options)
     return g_string_free(line, FALSE);
 }
 
+/* A settings file serves other scans too. It names this one only beside files that belong to it, since that keeps
+ * them from the others. */
+static gboolean belongs_in_settings(char **options, const char *name)
+{
+    static const char *const own_files[] = {"flats", "flats-after", "darks", "angles", "shifts"};
+
+    if (!g_strv_contains((const char *[]){"scan", "projections", "sinograms", NULL}, name))
+        return !g_str_equal(name, "output") && !g_str_equal(name, "overwrite");
+    for (gsize i = 0; i < G_N_ELEMENTS(own_files); i++)
+        if (options_find(options, own_files[i]))
+            return TRUE;
+    return FALSE;
+}
+
+/* Paths in the file would count from its own folder. */
+static char *settings_value(const char *name, const char *value)
+{
+    const char *argument = option_named(name)->argument;
+    char *end;
+
+    g_ascii_strtod(value, &end);
+    return argument && g_strv_contains((const char *[]){"SCAN", "PATH", "FILE", NULL}, argument) &&
+                   (*end || !g_str_equal(name, "darks"))
+               ? g_canonicalize_filename(value, NULL)
+               : g_strdup(value);
+}
+
 char *options_to_settings(char **options)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autoptr(GString) rest = g_string_new(NULL);
 
     /* The group must be there even if all is as by default. */
-    g_key_file_load_from_data(file, "[reconstruct]", -1, G_KEY_FILE_NONE, NULL);
+    g_key_file_load_from_data(file, "[" GROUP "]", -1, G_KEY_FILE_NONE, NULL);
     for (char **pair = options; *pair; pair += 2) {
-        if (g_strv_contains(of_one_scan, pair[0]))
+        if (!belongs_in_settings(options, pair[0]))
             continue;
+        g_autofree char *value = settings_value(pair[0], pair[1]);
+        g_autofree char *before = g_key_file_get_string(file, GROUP, pair[0], NULL);
+        g_autofree char *all = before ? g_strconcat(before, ";", value, NULL) : g_strdup(value);
         g_autofree char *help = g_strconcat(" ", option_named(pair[0])->help, NULL);
-        g_key_file_set_string(file, "reconstruct", pair[0], pair[1]);
-        g_key_file_set_comment(file, "reconstruct", pair[0], help, NULL);
+        if (!g_utf8_validate(value, -1, NULL) || strstr(value, " #") ||
+            (g_str_equal(pair[0], "set") && strpbrk(value, ";\n"))) {
+            g_autofree char *shown = g_strescape(value, NULL);
+            g_string_append_printf(rest, "# This file cannot hold --%s %s; give that on the command line.\n", pair[0],
+                                   shown);
+            continue;
+        }
+        g_key_file_set_string(file, GROUP, pair[0], all);
+        g_key_file_set_comment(file, GROUP, pair[0], help, NULL);
     }
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
-    return g_strconcat("# For beamflow reconstruct, batch or view: --settings FILE\n", text, NULL);
+    return g_strconcat("# For beamflow reconstruct, batch or view: --settings FILE\n", rest->str, text, NULL);
 }

@@ -1,4 +1,4 @@
-/* What a page can ask for. docs/viewer.md has the list. */
+/* What a page can ask for. */
 #include "viewer.h"
 
 #include <errno.h>

@@ -50,7 +50,9 @@ static gboolean open_files(Viewer *viewer, GError **error)
     const char *name = options_find(options, "scan");
 
     /* A scan's folder may be an output too, and then any option says that the scan is meant. */
-    viewer->volume = name && !options[2] && folder_is_volume(name) ? name : NULL;
+    viewer->volume = name && !options[2] && folder_is_output(name) ? name : NULL;
+    if (viewer->volume && !volume_check(viewer, error))
+        return FALSE;
     g_autoptr(JsonNode) start = viewer->volume ? json_from_string("{}", NULL) : open_scan(viewer, error);
     if (!start)
         return FALSE;
@@ -62,20 +64,14 @@ static gboolean open_files(Viewer *viewer, GError **error)
     return TRUE;
 }
 
-static void print_warning(const char *message, void *unused G_GNUC_UNUSED)
-{
-    g_printerr("beamflow: warning: %s\n", message);
-}
-
 static GStrv options_in_force(const Launch *launch, GError **error)
 {
     g_autoptr(BfTomo) tomo = bf_tomo_new(launch->registry, launch->resources);
 
-    bf_tomo_on_warning(tomo, print_warning, NULL);
     for (char **pair = launch->options; *pair; pair += 2)
         if (!bf_tomo_set(tomo, pair[0], pair[1], error))
             return NULL;
-    return bf_tuner_options(tomo, error);
+    return bf_tuner_options(tomo);
 }
 
 static gboolean stop(Viewer *viewer)

@@ -90,7 +90,8 @@ JsonObject *job_state(Job *job);
 gboolean job_free(Job *job);
 
 /* volume.c: a finished output. */
-gboolean folder_is_volume(const char *folder);
+gboolean folder_is_output(const char *folder);
+gboolean volume_check(const Viewer *viewer, GError **error);
 gboolean serve_volume(Request *request, GError **error);
 gboolean serve_cut(Request *request, GError **error);
 

@@ -53,10 +53,16 @@ static JsonNode *load_report(const char *folder, GError **error)
     return json_parser_steal_root(parser);
 }
 
-gboolean folder_is_volume(const char *folder)
+/* An output's slices would pass for projections. */
+gboolean folder_is_output(const char *folder)
 {
+    g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
     g_autoptr(JsonNode) report = load_report(folder, NULL);
-    return report != NULL;
+    gboolean found = report != NULL;
+
+    for (const char *name; names && !found && (name = g_dir_read_name(names));)
+        found = g_regex_match_simple("^(slice_[0-9]{5}\\.tif|volume\\.(h5|tif|zarr))\\z", name, G_REGEX_RAW, 0);
+    return found;
 }
 
 /* Other --rows may have filled the folder too. One that is missing would shift those after it. */
@@ -107,6 +113,12 @@ static gboolean volume_open(const Viewer *viewer, Volume *volume, GError **error
                                                                      : "volume.tif",
                                     NULL);
     return TRUE;
+}
+
+gboolean volume_check(const Viewer *viewer, GError **error)
+{
+    g_auto(Volume) volume = {0};
+    return volume_open(viewer, &volume, error);
 }
 
 gboolean serve_volume(Request *request, GError **error)

@@ -31,7 +31,7 @@ BF_API void bf_tuner_free(BfTuner *tuner);
 
 /* The options in force, as names and values in turn, with those of a settings file in its place. Free it with
  * g_strfreev(). */
-BF_API char **bf_tuner_options(BfTomo *tomo, GError **error);
+BF_API char **bf_tuner_options(BfTomo *tomo);
 
 /* In these three, `tomo` gives the options and the runners, for this call alone. To cancel one, cancel its runs. */
 

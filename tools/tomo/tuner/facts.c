@@ -39,13 +39,13 @@ static void add_pair(GStrvBuilder *pairs, const char *name, const char *text)
     g_strv_builder_add(pairs, text);
 }
 
-char **bf_tuner_options(BfTomo *tomo, GError **error G_GNUC_UNUSED)
+char **bf_tuner_options(BfTomo *tomo)
 {
     g_autoptr(GStrvBuilder) pairs = g_strv_builder_new();
 
     for (int i = 0; bf_tomo_option(i); i++) {
         const char *name = bf_tomo_option(i)->name, *text = g_hash_table_lookup(tomo->given.texts, name);
-        if (text)
+        if (text && !g_strv_contains((const char *[]){"settings", "unset", NULL}, name))
             add_pair(pairs, name, text);
     }
     for (guint i = 0; i < tomo->given.settings->len; i++)

@@ -8,9 +8,11 @@ export async function updateCommand(signal) {
   const {command, settings} = await ask('command', state.options, signal);
   byId('command').textContent = command;
   byId('settings').textContent = settings;
-  byId('settings-hint').textContent = Number.isFinite(parseFloat(state.options.axis))
+  const axis = Number.isFinite(parseFloat(state.options.axis))
     ? 'This file fixes the axis. For a batch in which each scan finds its own, press “auto” beside the axis first.'
     : 'Each scan of a batch will find its own axis.';
+  const views = 'skip-views' in state.options ? ' It leaves the same views out of every scan.' : '';
+  byId('settings-hint').textContent = axis + views;
 }
 
 function describeJob({state: own, frames, total, seconds, message, warnings}) {
