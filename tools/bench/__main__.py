@@ -13,8 +13,12 @@ from pathlib import Path
 
 import extras
 import formats
+import inputs
+import solvers
 import standard
 import streams
+import tofu
+import viewer
 from harness import CORES, Bench, WrongResult
 
 JOBS = {
@@ -24,9 +28,16 @@ JOBS = {
     "ufo": standard.ufo_graph,
     "kernels": standard.kernels,
     "cone": streams.cone_beam,
+    "projectors": solvers.projectors,
+    "solvers": solvers.solvers,
     "rings": extras.rings,
     "phase": extras.phase,
     "outputs": formats.outputs,
+    "chunks": inputs.deep_chunks,
+    "bitshuffle": inputs.bitshuffle,
+    "disk": inputs.cold_disk,
+    "viewer": viewer.viewer,
+    "tofu": tofu.tofu,
     "live": streams.live_slices,
     "pixels": streams.pixel_filters,
     "small": streams.small_frames,

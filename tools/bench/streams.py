@@ -70,7 +70,7 @@ def cone_beam(bench: Bench) -> None:
         check,
     )
     rate = slices * scan.width**2 * scan.views / seconds / 1e9
-    bench.add("Cone beam, 128 slices, on the device", f"{rate:.0f} G updates/s", "1200", rate >= 1200)
+    bench.add("Cone beam, 128 slices, on the device", f"{rate:.0f} G updates/s", "2000", rate >= 2000)
 
 
 def live_slices(bench: Bench) -> None:

@@ -7,6 +7,7 @@ typedef struct {
     BfGraph *graph;
     BfNode *last;
     GError *error;
+    BfNode *raw, *dark, *corrected; /* the frames as they are counted, and if there are flats, their correction */
 } Chain;
 
 static inline Chain chain_begin(const Session *session)

@@ -17,6 +17,19 @@ static inline void numbers_add(GArray *numbers, double number)
     g_array_append_val(numbers, number);
 }
 
+/* The caller's list of at most `most` of `count` indices from `first` on, evenly spread. */
+static inline GArray *spread_indices(gint64 first, gint64 count, gint64 most)
+{
+    const gint64 taken = MIN(count, most);
+    GArray *indices = numbers_new();
+
+    for (gint64 i = 0; i < taken; i++) {
+        const gint64 index = first + count * (2 * i + 1) / (2 * taken);
+        numbers_add(indices, (double)index);
+    }
+    return indices;
+}
+
 /* The values at those indices; NULL stands for 0, 1, 2... in either. NULL if both are. */
 GArray *numbers_pick(const GArray *values, const GArray *indices);
 /* The value below which that share of the finite ones lies; NAN if there are none. */

@@ -17,6 +17,7 @@ typedef enum {
     WHOLE,
     NUMBERS, /* as many as its argument has */
     BOUNDS,  /* two numbers, of which one that is left out is infinite */
+    DISC,    /* x, y and a radius, or that alone */
     SPAN,
     CUTS, /* N[:STEP], as the end and the step of a span */
     SWEEP,
@@ -107,8 +108,8 @@ static const Option table[] = {
      NUMBER, AT(strength), 1e-12, 1e12, ""},
     {{"bounds", "LOW:HIGH", "The values that an iterative method may give; an end may be left out"},
      BOUNDS, .offset = AT(bounds)},
-    {{"support", "RADIUS", "An iterative method leaves the slice empty beyond this many pixels from the axis"},
-     NUMBER, AT(support), 1, 1e6, " pixels"},
+    {{"support", "[X,Y,]RADIUS", "For an iterative method, the disc that holds the sample, in pixels from the axis"},
+     DISC, .offset = AT(support)},
     {{"filter", "NAME", "ramp (default), shepp-logan, cosine, hamming, hann or parzen"}, PROPERTY, .offset = AT(filter)},
     {{"padding", "edge|zero", "What lies beyond the detector (default edge)"}, PROPERTY, .offset = AT(padding)},
 
@@ -258,6 +259,15 @@ static gboolean parse_numbers(const Option *option, const char *text, double *nu
     return ok || !text || refuse(option->public.name, text, error, "must be %s, in numbers", form);
 }
 
+static gboolean parse_disc(const Option *option, const char *text, double disc[3], GError **error)
+{
+    g_autofree char *whole = text ? g_strconcat(strchr(text, ',') ? "" : "0,0,", text, NULL) : NULL;
+
+    return (parse_numbers(&(Option){.public = {"", "X,Y,RADIUS"}}, whole, disc, NULL) && !(disc[2] < 1)) ||
+           refuse(option->public.name, text, error,
+                  "must be RADIUS or X,Y,RADIUS in numbers, with a radius of 1 or more");
+}
+
 static gboolean parse_bounds(const Option *option, const char *text, double bounds[2], GError **error)
 {
     g_auto(GStrv) ends = g_strsplit(text ? text : "", ":", -1);
@@ -378,6 +388,8 @@ static gboolean parse(const Option *option, const char *text, BfRegistry *regist
         return parse_number(option, text, field, error);
     case NUMBERS:
         return parse_numbers(option, text, field, error);
+    case DISC:
+        return parse_disc(option, text, field, error);
     case BOUNDS:
         return parse_bounds(option, text, field, error);
     case SPAN:
@@ -436,7 +448,7 @@ static const char *conflict_of(const Options *o)
         return "--center-row and --counterclockwise need --source-distance or --laminography";
     if ((cone || lamino) && o->method && !g_str_equal(o->method, "direct") && !method_is_iterative(o->method))
         return "a cone beam or laminography has only --method direct, tv, sirt and cgls";
-    if (!method_is_iterative(o->method) && !(isnan(o->iterations) && isnan(o->bounds[0]) && isnan(o->support)))
+    if (!method_is_iterative(o->method) && !(isnan(o->iterations) && isnan(o->bounds[0]) && isnan(o->support[0])))
         return "--iterations, --bounds and --support need --method tv, sirt or cgls";
     if (!isnan(o->strength) && g_strcmp0(o->method, "tv") != 0)
         return "--strength needs --method tv";

@@ -61,7 +61,7 @@ typedef struct {
     double region[4];
     gboolean mask;
     const char *method, *filter, *padding;
-    double iterations, strength, bounds[2], support;
+    double iterations, strength, bounds[2], support[3];
 
     const char *output, *format, *compression, *ome_zarr_version;
     double bits, range[2];

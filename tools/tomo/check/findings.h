@@ -75,16 +75,3 @@ static inline float top_of(BfSample sample)
         [BF_I16] = G_MAXINT16, [BF_U32] = (float)G_MAXUINT32, [BF_I32] = (float)G_MAXINT32};
     return tops[sample];
 }
-
-/* The caller's list of at most `most` of `count` indices from `first` on, evenly spread. */
-static inline GArray *spread_indices(gint64 first, gint64 count, gint64 most)
-{
-    const gint64 taken = MIN(count, most);
-    GArray *indices = numbers_new();
-
-    for (gint64 i = 0; i < taken; i++) {
-        const gint64 index = first + count * (2 * i + 1) / (2 * taken);
-        numbers_add(indices, (double)index);
-    }
-    return indices;
-}

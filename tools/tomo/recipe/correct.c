@@ -274,8 +274,10 @@ static void add_steps(Chain *chain, const Recipe *recipe)
     const Sources references = has_flats ? add_references(chain, recipe) : (Sources){0};
 
     add_raw_frames(chain, recipe, &references);
+    chain->raw = chain->last;
+    chain->dark = references.dark;
     if (has_flats) {
-        chain_add(chain, "flat-field-correct", "correct");
+        chain->corrected = chain_add(chain, "flat-field-correct", "correct");
         chain_feed(chain, references.dark, 1);
         chain_feed(chain, references.flats, 2);
         chain_set_number(chain, "absorption-correct", intensities && !late_logarithm);

@@ -12,8 +12,9 @@ static gboolean choose_beam(const Options *options, Recipe *recipe, double pixel
                           .counterclockwise = options->counterclockwise != scan->flipped_across};
     if (recipe->beam.is_parallel)
         return TRUE;
-    if (scan_main_role(scan) == SINOGRAMS)
-        return tomo_fail(error, BF_ERROR_PIPELINE, "a cone beam or laminography needs projections, not sinograms");
+    recipe->beam.is_fan = scan_main_role(scan) == SINOGRAMS;
+    if (recipe->beam.is_fan && given_or(options->laminography, 0) != 0)
+        return tomo_fail(error, BF_ERROR_PIPELINE, "laminography needs projections, not sinograms");
     /* The default of half a turn is never enough here, and to assume a full one would be a guess. */
     if (!scan->angles_origin && isnan(options->arc))
         return tomo_fail(error, BF_ERROR_PIPELINE,

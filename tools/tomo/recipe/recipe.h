@@ -38,6 +38,7 @@ typedef struct {
     double source_to_detector; /* in pixels before binning; 0 unless it is a cone */
     double tilt, center_row;   /* degrees, or NAN; and before binning */
     gboolean counterclockwise;
+    gboolean is_fan; /* each row has a source of its own */
 } Beam;
 
 /* The window that is made of a whole slice, which is `size` pixels a side. */
@@ -176,6 +177,14 @@ void add_slices(Chain *chain, const Recipe *recipe, const Taps *taps);
 /* Just the frames that those slices are made of, corrected. */
 void add_counted_frames(Chain *chain, const Recipe *recipe, const Taps *taps);
 void add_slice_taps(Chain *chain, const Taps *taps);
+
+/* weights.c: begins a new chain with a weight for each ray that the chain has made so far, as sinograms in a parallel
+ * beam and else as projections. */
+BfNode *add_weights(Chain *chain, const Recipe *recipe);
+/* slices.c: all from the raw frames to the two inputs of an iterative method. The chain ends in the attenuation. */
+BfNode *add_rays(Chain *chain, const Recipe *recipe);
+/* The method itself, after those. */
+void add_solver(Chain *chain, const Recipe *recipe, BfNode *weights);
 
 /* solver.c: sets what an iterative method takes from the data, such as its strength. */
 gboolean recipe_choose_solver(Session *session, Recipe *recipe, GError **error);

@@ -71,18 +71,16 @@ void add_backprojection(Chain *chain, const Recipe *recipe)
     add_mask(chain, recipe);
 }
 
-static void add_volume(Chain *chain, const Recipe *recipe)
+/* Of the last node, which takes projections about that axis. */
+static void set_volume(Chain *chain, const Recipe *recipe, double axis)
 {
     const Beam *beam = &recipe->beam;
 
-    chain_add(chain, "volume-backproject", "reconstruct");
-    chain_set(chain, "filter", recipe->filter);
-    chain_set(chain, "padding", recipe->padding);
     if (!recipe->views.listed)
         set_angles(chain, &recipe->views);
     chain_set(chain, "counterclockwise", beam->counterclockwise ? "true" : NULL);
     chain_set_given(chain, "tilt", beam->tilt);
-    chain_set_number(chain, "axis", recipe_own_axis(recipe) + (double)recipe_widening_left(recipe));
+    chain_set_number(chain, "axis", axis);
     chain_set_number(chain, "center-row", recipe_binned(recipe, beam->center_row));
     if (beam->source_to_detector > 0)
         chain_set_number(chain, "source-to-detector", beam->source_to_detector / (double)recipe->bin);
@@ -90,6 +88,82 @@ static void add_volume(Chain *chain, const Recipe *recipe)
     if (recipe->views.listed)
         set_angles(chain, &recipe->views);
     set_window(chain, recipe);
+    chain_set(chain, "fan", beam->is_fan ? "true" : NULL);
+}
+
+static void add_as_projections(Chain *chain, const Recipe *recipe)
+{
+    add_attenuation(chain, recipe);
+    if (scan_main_role(recipe->scan) == SINOGRAMS)
+        chain_add(chain, "transpose-projections", "fans");
+}
+
+static void add_volume(Chain *chain, const Recipe *recipe)
+{
+    add_as_projections(chain, recipe);
+    add_half_fan(chain, recipe);
+    chain_add(chain, "volume-backproject", "reconstruct");
+    chain_set(chain, "filter", recipe->filter);
+    chain_set(chain, "padding", recipe->padding);
+    set_volume(chain, recipe, recipe_own_axis(recipe) + (double)recipe_widening_left(recipe));
+}
+
+BfNode *add_rays(Chain *chain, const Recipe *recipe)
+{
+    (recipe->beam.is_parallel ? add_sinograms : add_as_projections)(chain, recipe);
+    BfNode *attenuation = chain->last, *weights = add_weights(chain, recipe);
+    chain->last = attenuation;
+    return weights;
+}
+
+static void set_bound(Chain *chain, const char *property, double bound)
+{
+    if (!isnan(bound))
+        chain_set_number(chain, property, CLAMP(bound, -FLT_MAX, FLT_MAX));
+}
+
+void add_solver(Chain *chain, const Recipe *recipe, BfNode *weights)
+{
+    const Solver *solver = &recipe->solver;
+
+    chain_add(chain, recipe->beam.is_parallel ? "solve" : "volume-solve", "reconstruct");
+    chain_feed(chain, weights, 1);
+    chain_set(chain, "method", solver->method);
+    chain_set_given(chain, "iterations", solver->iterations);
+    chain_set_given(chain, "strength", solver->strength);
+    set_bound(chain, "low", solver->low);
+    set_bound(chain, "high", solver->high);
+    if (!isnan(solver->support[2]))
+        chain_set_list(chain, "support", solver->support, 3);
+    chain_set_number(chain, "size", (double)(solver->size ? solver->size : recipe->window.size));
+    if (!recipe->beam.is_parallel) {
+        set_volume(chain, recipe, recipe_own_axis(recipe));
+        return;
+    }
+    chain_set_number(chain, "axis", recipe_own_axis(recipe));
+    set_angles(chain, &recipe->views);
+    set_scale(chain, recipe);
+    set_window(chain, recipe);
+}
+
+static void add_sinogram_tap(Chain *chain, const Taps *taps)
+{
+    if (!taps)
+        return;
+    chain_add(chain, "preview", "sinogram-preview");
+    chain_set_number(chain, "frame", (double)taps->row);
+    chain_set_pointer(chain, "frame-pointer", taps->sinogram);
+}
+
+static void add_solution(Chain *chain, const Recipe *recipe, const Taps *taps)
+{
+    BfNode *weights = add_rays(chain, recipe);
+
+    add_sinogram_tap(chain, recipe->beam.is_parallel ? taps : NULL);
+    add_solver(chain, recipe, weights);
+    if (taps && recipe->beam.is_parallel)
+        chain_set_number(chain, "log-slice", (double)taps->row);
+    chain_set_pointer(chain, "log-pointer", taps ? recipe->solver.log : NULL);
 }
 
 void add_slice_taps(Chain *chain, const Taps *taps)
@@ -103,19 +177,16 @@ void add_slice_taps(Chain *chain, const Taps *taps)
 
 void add_slices(Chain *chain, const Recipe *recipe, const Taps *taps)
 {
-    if (recipe->beam.is_parallel) {
+    if (recipe->beam.is_parallel && !recipe->solver.method) {
         add_sinograms(chain, recipe);
-        if (taps) {
-            chain_add(chain, "preview", "sinogram-preview");
-            chain_set_number(chain, "frame", (double)taps->row);
-            chain_set_pointer(chain, "frame-pointer", taps->sinogram);
-        }
+        add_sinogram_tap(chain, taps);
         add_backprojection(chain, recipe);
         add_selection(chain, recipe);
     } else {
-        add_attenuation(chain, recipe);
-        add_half_fan(chain, recipe);
-        add_volume(chain, recipe);
+        if (recipe->solver.method)
+            add_solution(chain, recipe, taps);
+        else
+            add_volume(chain, recipe);
         add_selection(chain, recipe);
         add_mask(chain, recipe);
     }
@@ -132,9 +203,7 @@ void add_counted_frames(Chain *chain, const Recipe *recipe, const Taps *taps)
         return;
     }
     add_sinograms(chain, recipe);
-    chain_add(chain, "preview", "sinogram-preview");
-    chain_set_number(chain, "frame", (double)taps->row);
-    chain_set_pointer(chain, "frame-pointer", taps->sinogram);
+    add_sinogram_tap(chain, taps);
     /* Slices are made in pairs. */
     counted.first_row -= counted.first_row % 2;
     counted.end_row = MIN(counted.end_row + counted.end_row % 2, recipe_slices(recipe));

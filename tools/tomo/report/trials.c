@@ -42,7 +42,9 @@ static gboolean make_trial(Session *session, const Recipe *recipe, const Preview
         add_ring_removal(&chain, recipe);
         add_backprojection(&chain, recipe);
     } else {
-        add_slices(&chain, recipe, NULL);
+        Recipe filtered = *recipe;
+        filtered.solver.method = NULL;
+        add_slices(&chain, &filtered, NULL);
     }
     if (room) {
         chain_add_memory_out(&chain, room, recipe->window.width * recipe->window.height);
