@@ -90,16 +90,23 @@ typedef struct {
     Floats zoom, weight;
 } Column;
 
+/* A GPU's own is good to the last bit, and has no cases for huge and tiny numbers. */
+#if RUNS
+#define INVERSE native_recip
+#else
+#define INVERSE(x) (1 / (x))
+#endif
+
 /* Without a branch, which NVIDIA's compiler would repeat for every slice. */
 Floats weight_at(Floats d)
 {
-    return select((Floats)0, 1 / (d * d), isgreater(d, (Floats)0));
+    return select((Floats)0, INVERSE(d * d), isgreater(d, (Floats)0));
 }
 
 INLINE Column column_at(Projection p, Floats x, float y, float z)
 {
     const Floats w = form_at(p.w, x, y, z), d = form_at(p.d, x, y, z);
-    const Column column = {form_at(p.u, x, y, z), form_at(p.v, x, y, z), w, d, 1 / w, weight_at(d)};
+    const Column column = {form_at(p.u, x, y, z), form_at(p.v, x, y, z), w, d, INVERSE(w), weight_at(d)};
     return column;
 }
 

@@ -9,8 +9,16 @@ typedef struct {
     float center_row, center_slice; /* of the central ray */
 } Pair;
 
-/* Where the run of z at (x, y) begins, with its leading zero. */
+/* The zeros before a run of z. At least two follow it. */
+#define BEFORE 4
+
+uint pitch_of(Pair pair)
+{
+    return BEFORE + (pair.depth + 5) / 4 * 4;
+}
+
+/* Where the voxels at (x, y) begin. */
 uint run_at(Pair pair, int x, int y)
 {
-    return ((y - pair.top) * pair.width + x) * (uint)(pair.depth + 3);
+    return ((y - pair.top) * pair.width + x) * pitch_of(pair) + BEFORE;
 }

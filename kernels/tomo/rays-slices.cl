@@ -8,7 +8,7 @@ kernel void put_slices(BF_IN(in), int first, Pair pair, global float *voxels)
     if (slice >= in_view.count || x >= pair.width)
         return;
     const float value = BF_ROW(in, slice, 0, y)[x];
-    voxels[run_at(pair, x, y) + 1 + first + slice] = isfinite(value) ? value : 0;
+    voxels[run_at(pair, x, y) + first + slice] = isfinite(value) ? value : 0;
 }
 
 kernel void get_slices(global const float *voxels, Pair pair, int4 corner, float scale, BF_OUT(out))
@@ -18,5 +18,5 @@ kernel void get_slices(global const float *voxels, Pair pair, int4 corner, float
 
     if (slice < out_view.count && x < pair.width && column >= 0 && column < out_view.width && row >= 0 &&
         row < out_view.height)
-        BF_ROW(out, slice, 0, row)[column] = scale * voxels[run_at(pair, x, y) + 1 + corner.z + slice];
+        BF_ROW(out, slice, 0, row)[column] = scale * voxels[run_at(pair, x, y) + corner.z + slice];
 }

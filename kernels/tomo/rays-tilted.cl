@@ -41,7 +41,7 @@ kernel void project(global const View *views, Pair pair, global const float *vox
     if (view >= pair.views || column >= pair.columns)
         return;
     global const View *own = views + pair.first_view + view;
-    const uint pitch = pair.depth + 3, layer = pair.width * pitch;
+    const uint pitch = pitch_of(pair), layer = pair.width * pitch;
     const uint4 strides = IN_ORDER((uint4)(pitch, layer, 1, 0), own->drive);
     const float4 low = IN_ORDER((float4)(0, pair.top, 0, 0), own->drive);
     const float4 high = IN_ORDER((float4)(pair.width, pair.bottom, pair.depth, 0), own->drive) - 1;
@@ -58,7 +58,7 @@ kernel void project(global const View *views, Pair pair, global const float *vox
         Floats sum = 0;
 
         for (float t = fmax(ceil(begin), low.x); t <= fmin(end, high.x); t++) {
-            const uint plane = (int)t * strides.x - pair.top * layer + 1;
+            const uint plane = (int)t * strides.x - pair.top * layer + BEFORE;
             const Taps p = taps_at(fma((Floats)t, da, a), low.y, high.y, strides.y);
             const Taps q = taps_at(fma((Floats)t, db, b), low.z, high.z, strides.z);
             const Indices near = p.near_at + plane, far = p.far_at + plane;
@@ -129,6 +129,6 @@ kernel void gather(global const View *views, global const float *unused, Pair pa
         Floats sum = 0;
         for (int view = 0; view < pair.views; view++)
             sum = add_view(sum, views + pair.first_view + view, pair, lines + line_at(pair, view, 0) - 3, x, y, z);
-        add_to(voxels + run_at(pair, x, y) + 1, first, pair.depth, sum);
+        add_to(voxels + run_at(pair, x, y), first, pair.depth, sum);
     }
 }

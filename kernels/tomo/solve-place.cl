@@ -7,6 +7,7 @@
  * or a sinogram. */
 typedef struct {
     int width, height, layers, first, count, is_volume;
+    int begin, end;             /* of an image's row, without its padding */
     float x, y, radius_squared; /* of the support */
     float low, high;
 } Place;
@@ -18,13 +19,18 @@ typedef struct {
     if (i >= place.width || j >= place.height)                                                                         \
     return
 
+/* x and y on the grid. */
+float2 pixel_of(Place place, int i, int j, int k)
+{
+    return place.is_volume ? (float2)(j, place.first + k) : (float2)(i, j);
+}
+
 bool is_supported(Place place, int i, int j, int k)
 {
-    const float x = (place.is_volume ? j : i) - place.x, y = (place.is_volume ? place.first + k : j) - place.y;
-    const int padding = place.is_volume;
+    const float2 off = pixel_of(place, i, j, k) - (float2)(place.x, place.y);
 
-    return i >= padding && i < place.width - 2 * padding && j < place.height && place.first + k < place.layers &&
-           x * x + y * y <= place.radius_squared;
+    return i >= place.begin && i < place.end && j < place.height && place.first + k < place.layers &&
+           off.x * off.x + off.y * off.y <= place.radius_squared;
 }
 
 /* Of a row of the data, counted through the page. */

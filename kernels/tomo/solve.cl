@@ -144,7 +144,7 @@ kernel void tv_residual(Place place, global float *projected, global const float
 /* The edges are the dual of the gradient, over the strength. There is none between the support and what lies outside.
  */
 kernel void tv_edges(Place place, global const float *ahead, global const float *next, global float *first,
-                     global float *second, global float *third, float step)
+                     global float *second, global float *third, float step, float4 field)
 {
     EACH_FLOAT;
     const long layer = (long)place.width * place.height;
@@ -157,7 +157,9 @@ kernel void tv_edges(Place place, global const float *ahead, global const float 
     const float c = is_supported(place, i, j, k + 1)
                         ? third[at] + step * ((k + 1 < place.count ? ahead[at + layer] : next[at - k * layer]) - here)
                         : 0;
-    const float shrink = rsqrt(fmax(a * a + b * b + c * c, 1));
+    const float2 off = pixel_of(place, i, j, k) - field.xy;
+    const float most = dot(off, off) > field.z ? field.w : 1;
+    const float shrink = most * rsqrt(fmax(a * a + b * b + c * c, most * most));
 
     first[at] = a * shrink;
     second[at] = b * shrink;

@@ -72,7 +72,7 @@ kernel void add_views(global const float4 *cells, int4 window, global const Proj
 /* A deep block's shadow on each projection is staged in local memory. volume.c knows these sizes. */
 #define STAGED (DEPTH >= 16)
 #define COLUMNS 32
-#define ROWS (RUNS ? DEPTH + 16 : 32)
+#define ROWS (RUNS ? 48 : 32)
 #define PITCH (RUNS ? 40 : 36) /* so that neighbouring rows lie in different banks */
 #define ROWS_AT_ONCE (GROUP / COLUMNS)
 #define FETCHES (ROWS / ROWS_AT_ONCE)
@@ -102,19 +102,29 @@ int4 shadow_of(Projection p, float x, float y, float z)
 /* Whether the shadow has this item's nth cell. */
 bool has_cell(int4 shadow, int item, int n)
 {
-    return item % COLUMNS < shadow.z && item / COLUMNS + ROWS_AT_ONCE * n < shadow.w;
+    /* Runs need nearly all but the last, and to ask costs more than to copy. */
+    return item % COLUMNS < shadow.z && ((RUNS && n + 1 < FETCHES) || item / COLUMNS + ROWS_AT_ONCE * n < shadow.w);
 }
 
 /* Cells beyond the border equal those on it. */
 INLINE void fetch(Cell *fetched, global const Cell *cells, int4 window, int4 shadow, int item)
 {
     const int column = clamp(shadow.x + item % COLUMNS + 1, 0, window.x + BORDER - 1);
+    const int top = shadow.y + 1 - window.z, pitch = window.x + BORDER;
 
+    if (RUNS && top >= 0 && top + shadow.w <= window.w + BORDER) {
+        cells += (top + item / COLUMNS) * pitch + column;
+#pragma unroll
+        for (int n = 0; n < FETCHES; n++)
+            if (has_cell(shadow, item, n))
+                fetched[n] = cells[ROWS_AT_ONCE * n * pitch];
+        return;
+    }
 #pragma unroll
     for (int n = 0; n < FETCHES; n++) {
-        const int row = clamp(shadow.y + item / COLUMNS + ROWS_AT_ONCE * n + 1 - window.z, 0, window.w + BORDER - 1);
+        const int row = clamp(top + item / COLUMNS + ROWS_AT_ONCE * n, 0, window.w + BORDER - 1);
         if (has_cell(shadow, item, n))
-            fetched[n] = cells[row * (window.x + BORDER) + column];
+            fetched[n] = cells[row * pitch + column];
     }
 }
 

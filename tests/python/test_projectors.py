@@ -10,6 +10,7 @@ from beamflow import filters
 BEAMS = {
     "parallel": {},
     "cone": {"source_to_detector": 150, "axis": 30.2, "center_row": 27.7},
+    "narrow cone": {"source_to_detector": 320, "center_row": 27.2},
     "wide cone": {"source_to_detector": 60, "counterclockwise": True},
     "fan": {"source_to_detector": 110, "fan": True, "axis": 31.6},
     "laminography": {"tilt": 30, "axis": 30.4},

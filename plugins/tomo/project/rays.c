@@ -6,20 +6,38 @@
 
 /* As in rays.cl. */
 enum { LINE_PADDING = 6, AIM_FLOATS = 8, CPU_LANES = 8, GPU_GROUP = 256 };
+/* As in rays-stairs.cl. */
+enum { LONGEST_STAIR = 32, TILE = 8, BLOCK = 128, STAIR_LANES = 32, STAIR_MEMORY = 32 << 10 };
 enum { PAGE_BYTES = 256 << 20, LEAST_PAGES = 8, MOST_VIEWS = 32 };
 
 static Shape cut(gint64 width, gint64 height, gint64 layers, gint64 most)
 {
     const gint64 fitting = PAGE_BYTES / (gint64)sizeof(float) / (width * height);
-    return (Shape){width, height, layers, CLAMP(MIN(fitting, (layers + LEAST_PAGES - 1) / LEAST_PAGES), 1, most)};
+    const gint64 in_page = CLAMP(MIN(fitting, (layers + LEAST_PAGES - 1) / LEAST_PAGES), 1, most);
+
+    return (Shape){width, height, layers, in_page > TILE ? in_page - in_page % TILE : in_page};
+}
+
+/* No ray strays more than a quarter of a slice from its true height, and none is magnified much. */
+static gint64 stair_for(const Scene *scene)
+{
+    const Beam *beam = &scene->beam;
+    const double height = MAX(fabs(beam->center_row), fabs((double)scene->rows - 1 - beam->center_row));
+    const double rise = beam->is_fan ? 0 : G_SQRT2 * height / beam->distance;
+    gint64 stair = LONGEST_STAIR;
+
+    while (stair > 1 && rise * (double)(stair - 1) > 0.5)
+        stair /= 2;
+    return stair < 4 || beam->tilt != 0 || scene_radius(scene) + 2 * LONGEST_STAIR > 0.35 * beam->distance ? 1 : stair;
 }
 
 void rays_prepare(Rays *rays, BfTask *task, const Scene *scene)
 {
     *rays = (Rays){.scene = *scene,
-                   .image = cut(scene->size[Z] + RAYS_PADDING, scene->size[X], scene->size[Y], G_MAXINT),
+                   .image = cut(RAYS_BEFORE + (scene->size[Z] + 5) / 4 * 4, scene->size[X], scene->size[Y], G_MAXINT),
                    .data = cut(scene->columns, scene->rows, scene->views, MOST_VIEWS),
-                   .is_upright = scene->beam.tilt == 0};
+                   .is_upright = scene->beam.tilt == 0,
+                   .stair = stair_for(scene)};
     if (MAX(scene->rows, scene->size[Z]) > 65536 || MAX(page_bytes(rays->image), page_bytes(rays->data)) > G_MAXINT)
         bf_fail(task, BF_ERROR_PIPELINE, "it exceeds the limit of 65536 rows or slices, or of 2^29 pixels in a plane");
     if (!bf_failed(task))
@@ -99,15 +117,20 @@ static void turn(const Rays *rays, BfTask *task, const char *kernel, Pair pair, 
 static void forward_group(const Rays *rays, BfTask *task, const Pages *image, gint64 first, gint64 count,
                           BfFrames **lines)
 {
+    /* On shorter stairs, adding each to the lines costs more than it saves. */
+    const gboolean on_stairs = rays->on_stairs && rays->stair >= 16;
+
     for (gint64 band = 0; band < page_count(rays->image) && !bf_failed(task); band++) {
         SCOPE(task);
         BfFrames *voxels = page_get(image, task, band);
         for (gint64 i = 0; i < count; i++) {
             SCOPE(task);
             const Pair pair = pair_of(rays, band, first + i);
-            BF_LAUNCH(task, bf_kernel(task, rays->program, "project"),
-                      grid_of(rays, task, pair.rows, pair.views, pair.columns), BF_AS_BUFFER(aim(rays, task, pair)),
-                      BF_AS_VALUE(pair), BF_AS_BUFFER(voxels), BF_AS_BUFFER(lines[i]));
+            const BfGrid columns = {{STAIR_LANES, pair.views, pair.columns}, {STAIR_LANES, 2, 4}};
+            BF_LAUNCH(task, bf_kernel(task, rays->program, on_stairs ? "project_stairs" : "project"),
+                      on_stairs ? columns : grid_of(rays, task, pair.rows, pair.views, pair.columns),
+                      BF_AS_BUFFER(aim(rays, task, pair)), BF_AS_VALUE(pair), BF_AS_BUFFER(voxels),
+                      BF_AS_BUFFER(lines[i]));
         }
     }
 }
@@ -149,9 +172,13 @@ static void adjoint_group(const Rays *rays, BfTask *task, const Pages *measured,
         turn(rays, task, "to_lines", pair_of(rays, 0, page), aims, page_get(measured, task, page), lines);
         for (gint64 i = 0; i < count; i++) {
             const Pair pair = pair_of(rays, first + i, page);
-            BF_LAUNCH(task, bf_kernel(task, rays->program, "gather"),
-                      grid_of(rays, task, pair.depth, pair.width, pair.bottom - pair.top), BF_AS_BUFFER(rays->table),
-                      BF_AS_BUFFER(aims), BF_AS_VALUE(pair), BF_AS_BUFFER(lines), BF_AS_BUFFER(bands[i]));
+            const BfGrid tiles = {{(pair.depth + BLOCK - 1) / BLOCK * GPU_GROUP, (pair.width + TILE - 1) / TILE,
+                                   (pair.bottom - 1) / TILE - pair.top / TILE + 1},
+                                  {GPU_GROUP, 1, 1}};
+            BF_LAUNCH(task, bf_kernel(task, rays->program, rays->on_stairs ? "gather_stairs" : "gather"),
+                      rays->on_stairs ? tiles : grid_of(rays, task, pair.depth, pair.width, pair.bottom - pair.top),
+                      BF_AS_BUFFER(rays->table), BF_AS_BUFFER(aims), BF_AS_VALUE(pair), BF_AS_BUFFER(lines),
+                      BF_AS_BUFFER(bands[i]));
         }
     }
 }
@@ -185,14 +212,17 @@ void rays_start(Rays *rays, BfTask *task, gsize *room)
     rays->image_group = MIN(1 + (gint64)(spare / page_bytes(rays->image)), page_count(rays->image));
     rays->lanes = bf_device(task)->is_cpu ? CPU_LANES : longest > 16 ? 32 : longest > 2 ? 8 : 1;
     rays->each = CLAMP((longest + rays->lanes - 1) / rays->lanes, 1, 4);
-    if (g_getenv("T_LANES")) {
-        rays->lanes = atoi(g_getenv("T_LANES"));
-        rays->each = atoi(g_getenv("T_EACH"));
-    }
+    rays->on_stairs = rays->stair > 1 && rays->scene.size[Z] > BLOCK / 4 && !bf_device(task)->is_cpu &&
+                      bf_device(task)->local_memory >= STAIR_MEMORY;
+    rays->each = rays->on_stairs ? BLOCK / STAIR_LANES : rays->each;
 
-    g_autofree char *options =
-        g_strdup_printf("-DLANES=%ld -DEACH=%ld -DFAN=%d", rays->lanes, rays->each, rays->scene.beam.is_fan);
-    rays->program = bf_program(task, rays->is_upright ? "tomo/rays-upright.cl" : "tomo/rays-tilted.cl", options);
+    g_autofree char *options = g_strdup_printf("-DLANES=%ld -DEACH=%ld -DFAN=%d -DSTAIR=%ld", rays->lanes, rays->each,
+                                               rays->scene.beam.is_fan, rays->stair);
+    rays->program = bf_program(task,
+                               rays->on_stairs    ? "tomo/rays-stairs.cl"
+                               : rays->is_upright ? "tomo/rays-upright.cl"
+                                                  : "tomo/rays-tilted.cl",
+                               options);
     rays->layout = bf_program(task, "tomo/rays-slices.cl", NULL);
     rays->table = bf_hold(task, bf_table(task, rays->forms, sizeof(float) * RAY_FORMS * rays->scene.views));
 }

@@ -2,23 +2,25 @@
  * crosses. The adjoint gathers the same weights for each voxel.
  *
  * A layer of the data is a projection. A layer of the image has one y; in it z runs fastest, so that neighbouring rays
- * of a column read neighbouring floats. Each run of z has one zero before it and two after it. */
+ * of a column read neighbouring floats. Each run of z has zeros on both sides, and begins at a multiple of four. */
 #pragma once
 
 #include "pages.h"
 #include "scene.h"
 
-enum { RAYS_BEFORE = 1, RAYS_PADDING = 3 };
+enum { RAYS_BEFORE = 4 };
 
 typedef struct {
     Projector projector;
     Scene scene;
     Shape image, data;
     gboolean is_upright;
+    gint64 stair; /* planes in which a ray keeps its z; see rays-stairs.cl */
     float *forms; /* for each view */
 
     /* rays_start() fills in the rest. */
     BfProgram *program, *layout;
+    gboolean on_stairs; /* it has the kernels that gain by that */
     BfFrames *table;
     gint64 lanes, each; /* neighbours in z or in a column that work together, and how many each of them takes */
     gint64 data_group, image_group; /* pages that are summed at once, so that paged input is loaded less often */

@@ -87,12 +87,10 @@ void volume_prepare(Volume *volume, BfTask *task)
         }
     }
     volume->depth = item_depth(volume, bf_device(task), is_upright && is_short);
-    if (volume->depth == DEEPEST && g_getenv("T_DEPTH"))
-        volume->depth = atoi(g_getenv("T_DEPTH"));
     volume->options =
         bf_keep(task,
                 g_strdup_printf("-DDEPTH=%ld -DRUNS=%d -DUPRIGHT=%d -DFAN=%d -DSCAN=%d -DWRAP=%d", volume->depth,
-                                volume->depth >= DEEPEST, is_upright, volume->poses && volume->poses[0].is_fan,
+                                volume->depth == DEEPEST, is_upright, volume->poses && volume->poses[0].is_fan,
                                 volume->scan != NULL, volume->addressing >= ADDRESS_REPEAT ? volume->addressing : 0),
                 g_free);
 }
@@ -115,7 +113,9 @@ BfRegion volume_shadow(const Volume *volume, const BfRegion *slices)
 
 static gsize cell_bytes(const Volume *volume, gint64 rows, gint64 views)
 {
-    return 4 * sizeof(float) * (volume->columns + BORDER) * (rows + BORDER) * views;
+    /* A tile is staged with rows to spare, even from the end of the last view. */
+    const gint64 all_rows = (rows + BORDER) * views + (volume->depth == DEEPEST ? STAGED_ROWS + 1 : 0);
+    return (volume->depth == DEEPEST ? 2 : 4) * sizeof(float) * (volume->columns + BORDER) * all_rows;
 }
 
 gsize volume_scratch(const Volume *volume, const BfRegion *slices, gint64 views)

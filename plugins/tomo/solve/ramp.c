@@ -76,7 +76,7 @@ static double *taper_of(const Problem *problem)
     const gint64 columns = problem->scene.columns;
     g_autofree double *blend = blend_of(&problem->scene);
     double *taper = g_new0(double, columns);
-    const double fade = (g_getenv("T_FADE") ? atof(g_getenv("T_FADE")) : 0.1) * (double)columns;
+    const double fade = 0.03 * (double)columns;
 
     for (gint64 x = 0; x < columns; x++) {
         const double inside = problem->is_wide ? MIN(((double)MIN(x, columns - 1 - x) + 0.5) / fade, 1) : 1;
@@ -91,8 +91,7 @@ Ramp ramp_for_steps(const Solver *solver, double step, double variance)
     const Scene *scene = &problem->scene;
     g_autofree double *gain = g_new0(double, problem->length), *shares = shares_in_use(solver),
                       *taper = taper_of(problem);
-    const double flat = (g_getenv("T_FLAT") ? atof(g_getenv("T_FLAT")) : 1) /
-                        (usual_step(scene, shares) * 2 * MIN(problem->support[2], (double)scene->size[X] / 2));
+    const double flat = 0.7 / (usual_step(scene, shares) * 2 * MIN(problem->support[2], (double)scene->size[X] / 2));
     double sum = 0, count = 0;
 
     for (gint64 view = 0; view < scene->views; view++) {

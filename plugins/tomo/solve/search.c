@@ -32,8 +32,6 @@ static double score(Solver *solver, double tried, SolverLog *log)
 
     solver->projector->forward(solver->projector, solver->task, &solver->images[0], score_page, &scoring);
     sums_read(solver, solver->data_sums, sums);
-    if (g_getenv("T_SEARCH"))
-        g_printerr("tried %g score %g\n", tried, sums[3]);
     if (log && log->trials < LOGGED_TRIALS) {
         log->tried[log->trials] = (float)tried;
         log->scores[log->trials++] = (float)sums[3];
@@ -48,8 +46,6 @@ static double try_strength(Solver *solver, double strength, SolverLog *log)
 
     solver->strength = strength;
     solver_try(solver, &trial);
-    if (g_getenv("T_SEARCH"))
-        g_printerr("%ld iterations, ", trial.done);
     return score(solver, strength, log);
 }
 

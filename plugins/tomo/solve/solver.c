@@ -1,9 +1,11 @@
 #include "solver.h"
 
+#include "tomo/project/rays.h"
+
 #include <math.h>
 
 /* tv has settled when an iteration changes the image by less than this share. */
-#define SETTLED (g_getenv("T_TOL") ? atof(g_getenv("T_TOL")) : 3e-4)
+static const double SETTLED = 2e-4;
 enum { LEAST_ITERATIONS = 10 };
 
 static Shape with_spare(Shape shape, gint64 spare)
@@ -18,8 +20,8 @@ gsize solver_memory(const Problem *problem)
     const gsize tables = 4 * sizeof(float) * (problem->length + 2 * problem->scene.columns + 2 * problem->scene.views);
 
     /* The most that a step has open: the result of a projector, and pages of its own arrays. */
-    return MAX((problem->method->images + 2) * image, 5 * data + ramp_memory(problem)) + sums_bytes(problem->image) +
-           sums_bytes(problem->data) + tables;
+    return MAX((problem->method->images + 2) * image, 5 * data + ramp_memory(problem)) +
+           2 * (sums_bytes(problem->image) + sums_bytes(problem->data)) + tables;
 }
 
 gsize solver_room(const Problem *problem, gint64 spare)
@@ -52,6 +54,7 @@ Place place_in(const Solver *solver, const Pages *pages, gint64 page)
 {
     const Problem *problem = solver->problem;
     const Shape shape = pages->shape;
+    const gint64 begin = problem->is_volume ? RAYS_BEFORE : 0;
 
     return (Place){(gint32)shape.width,
                    (gint32)shape.height,
@@ -59,6 +62,8 @@ Place place_in(const Solver *solver, const Pages *pages, gint64 page)
                    (gint32)(page * shape.in_page),
                    (gint32)page_layers(shape, page),
                    problem->is_volume,
+                   (gint32)begin,
+                   (gint32)(begin + problem->scene.size[problem->is_volume ? Z : X]),
                    (float)problem->support[X],
                    (float)problem->support[Y],
                    (float)(problem->support[2] * problem->support[2]),
@@ -133,9 +138,6 @@ void solver_try(Solver *solver, Trial *trial)
         largest = MAX(largest, image[0]);
         const double change = largest > 0 ? sqrt(image[1] / largest) : 0;
         trial->settled = trial->may_stop && trial->done >= LEAST_ITERATIONS && change < SETTLED;
-        if (g_getenv("T_LOG"))
-            g_printerr("it %ld misfit %g change %g\n", trial->done, sqrt(trial->misfit / solver->survey.energy),
-                       change);
         if (trial->log && trial->done <= LOGGED_ITERATIONS) {
             trial->log->misfit[trial->done - 1] = (float)sqrt(trial->misfit / solver->survey.energy);
             trial->log->change[trial->done - 1] = (float)change;

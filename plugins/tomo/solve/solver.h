@@ -76,6 +76,8 @@ gint64 search_iterations(Solver *solver, SolverLog *log);
 gboolean *held_out_views(const Scene *scene);
 /* Each view's share of a half turn, or 0 if it is left out. */
 double *view_shares(const Scene *scene, const gboolean *left_out);
+/* How much of a half turn no view covers. */
+double missing_share(const Scene *scene);
 /* The usual step between the directions of those that have a share. */
 double usual_step(const Scene *scene, const double *shares);
 
@@ -104,7 +106,7 @@ Survey survey_data(const Solver *solver);
 
 /* As in solve.cl: where a page lies in its array. */
 typedef struct {
-    gint32 width, height, layers, first, count, is_volume;
+    gint32 width, height, layers, first, count, is_volume, begin, end;
     float x, y, radius_squared, low, high;
 } Place;
 

@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-enum { TERMS = 4, TOTALS = 64, FLOATS_TO_AN_ITEM = 128, MOST_ITEMS = 1 << 18 };
+enum { TERMS = 4, GROUP = 64, MOST_TOTALS = 2048, FLOATS_TO_AN_ITEM = 128, MOST_ITEMS = 1 << 18 };
 
 gsize sums_bytes(Shape shape)
 {
-    const gint64 items = CLAMP(shape.width * shape.height * shape.in_page / FLOATS_TO_AN_ITEM, TOTALS, MOST_ITEMS);
-    return sizeof(float) * TERMS * (items - items % TOTALS);
+    const gint64 items = CLAMP(shape.width * shape.height * shape.in_page / FLOATS_TO_AN_ITEM, GROUP, MOST_ITEMS);
+    return sizeof(float) * TERMS * (items - items % GROUP);
 }
 
 BfFrames *sums_new(BfTask *task, Shape shape)
@@ -21,7 +21,7 @@ BfFrames *sums_new(BfTask *task, Shape shape)
 
 static BfGrid grid_of(const BfFrames *sums)
 {
-    return (BfGrid){{sums->width / TERMS, 1, 1}, {TOTALS, 1, 1}};
+    return (BfGrid){{sums->width / TERMS, 1, 1}, {GROUP, 1, 1}};
 }
 
 void sum_products(const Solver *solver, BfFrames *sums, gint64 floats, BfFrames *a, BfFrames *b)
@@ -46,14 +46,15 @@ void sums_read(const Solver *solver, BfFrames *sums, double values[4])
 {
     BfTask *task = solver->task;
     SCOPE(task);
-    BfFrames *totals = bf_scratch(task, sizeof(float) * TERMS * TOTALS);
+    const gint64 count = MIN(sums->width / TERMS, MOST_TOTALS);
+    BfFrames *totals = bf_scratch(task, sizeof(float) * TERMS * count);
 
-    BF_LAUNCH(task, bf_kernel(task, solver->program, "add_up"), ((BfGrid){{TOTALS, 1, 1}, {TOTALS, 1, 1}}),
-              BF_AS_BUFFER(sums), BF_AS_INT(sums->width / TERMS), BF_AS_BUFFER(totals));
+    BF_LAUNCH(task, bf_kernel(task, solver->program, "add_up"), grid_of(totals), BF_AS_BUFFER(sums),
+              BF_AS_INT(sums->width / TERMS), BF_AS_BUFFER(totals));
     bf_clear(task, sums);
     const float *floats = bf_data(bf_on_host(task, totals), 0);
     memset(values, 0, sizeof(double) * TERMS);
-    for (int i = 0; i < TERMS * TOTALS && !bf_failed(task); i++)
+    for (int i = 0; i < TERMS * count && !bf_failed(task); i++)
         values[i % TERMS] += floats[i];
 }
 

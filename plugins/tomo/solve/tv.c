@@ -11,8 +11,15 @@ enum { IMAGE, AHEAD, EDGES }; /* the images; the last has one for each axis */
 enum { DUAL, SLACK };         /* like the data */
 enum { STEP, EDGE_STEP, SLACK_STEP, VARIANCE };
 
-#define TUNE(name, value) (g_getenv(name) ? atof(g_getenv(name)) : value)
-enum { NORM_ITERATIONS = 6 };
+enum { NORM_ITERATIONS = 4 };
+
+/* What the data, the edges and the slack get of the largest stable dual step. They may add up to more than 1, as they
+ * are limited by different images. */
+static const double DATA_SHARE = 0.4, EDGE_SHARE = 0.9, SLACK_SHARE = 0.25;
+/* An iteration moves an edge by about this share of the contrast; further where a missing wedge must be filled. */
+static const double PACE = 0.025, PACE_IN_A_WEDGE = 0.225;
+/* Of the strength, outside the field of view. With all of it, the unknown surroundings would pull the inside down. */
+static const double OUTSIDE = 0.1;
 
 static void filter_page(BfTask *task, gint64 page, BfFrames *in, void *data)
 {
@@ -54,14 +61,12 @@ static double measure_norm(Solver *solver)
         keep_supported(task, page, seed, solver);
     }
     sums_read(solver, solver->image_sums, sums);
-    for (int i = 0; i < TUNE("T_NORM", NORM_ITERATIONS) && sums[0] > 0 && !bf_failed(task); i++) {
+    for (int i = 0; i < NORM_ITERATIONS && sums[0] > 0 && !bf_failed(task); i++) {
         solver->numbers[STEP] = 1 / sqrt(sums[0]);
         projector->forward(projector, task, &solver->images[AHEAD], filter_page, solver);
         projector->adjoint(projector, task, &solver->data[DUAL], keep_supported, solver);
         sums_read(solver, solver->image_sums, sums);
         norm = sqrt(sums[0]);
-        if (g_getenv("T_LOG"))
-            g_printerr("norm %g\n", norm);
     }
     solver_set_layers(solver, image, data);
     return norm > 0 ? norm : 1;
@@ -97,20 +102,21 @@ static double start_image(Solver *solver)
 
 static void begin(Solver *solver)
 {
+    const Problem *problem = solver->problem;
+    const Scene *scene = &problem->scene;
+    const gint64 slices = problem->is_volume ? scene->size[Z] : solver->images[IMAGE].shape.layers;
     double *norm = &solver->norms[solver->holds_out];
 
     *norm = *norm > 0 ? *norm : measure_norm(solver);
-    const double step = TUNE("T_STEP", 0.03) * start_image(solver) / solver->strength;
-    const double variance = exp(TUNE("T_VAR", 1) * solver->survey.log_spread - solver->survey.log_mean);
-    const double data_step = TUNE("T_DATA", 0.6) * solver->problem->step / (step * *norm);
-    const double axes = solver->problem->is_volume ? 2 + (solver->problem->scene.size[Z] > 1)
-                                                   : 2 + (solver->images[IMAGE].shape.layers > 1);
-    /* The ramp reaches 1/2, and a view's share is at most pi over their number. */
-    const double greatest = 1 / (2 * (double)solver->problem->scene.views / (G_PI * data_step) + variance);
+    const double step = (PACE + PACE_IN_A_WEDGE * missing_share(scene)) * start_image(solver) / solver->strength;
+    const double variance = exp(solver->survey.log_spread - solver->survey.log_mean);
+    const double data_step = DATA_SHARE * problem->step / (step * *norm);
+    /* The ramp reaches 1/2, and a view's share is about pi over their number. */
+    const double greatest = 1 / (2 * (double)scene->views / (G_PI * data_step) + variance);
 
     solver->numbers[STEP] = step;
-    solver->numbers[EDGE_STEP] = TUNE("T_EDGE", 0.5) * solver->problem->step / (4 * axes * step);
-    solver->numbers[SLACK_STEP] = TUNE("T_SLACK", 0.25) / greatest;
+    solver->numbers[EDGE_STEP] = EDGE_SHARE * problem->step / ((slices > 1 ? 12 : 8) * step);
+    solver->numbers[SLACK_STEP] = SLACK_SHARE / greatest;
     solver->numbers[VARIANCE] = variance;
     solver->ramp = ramp_for_steps(solver, data_step, variance);
     pages_clear(&solver->data[DUAL], solver->task);
@@ -138,6 +144,10 @@ static void step_image(BfTask *task, gint64 page, BfFrames *gradient, void *data
     Solver *solver = data;
     Pages *images = solver->images;
     const gboolean is_last = page + 1 == page_count(images->shape);
+    const Scene *scene = &solver->problem->scene;
+    const float field[] = {(float)-scene->x, (float)scene->y,
+                           (float)pow(MAX(scene->axis, (double)scene->columns - 1 - scene->axis) + 1, 2),
+                           (float)OUTSIDE};
     BfFrames *ahead = page_get(&images[AHEAD], task, page), *edges[3];
 
     for (int axis = 0; axis < 3; axis++)
@@ -147,7 +157,7 @@ static void step_image(BfTask *task, gint64 page, BfFrames *gradient, void *data
         SWEEP(solver, "tv_edges", images, page, BF_AS_BUFFER(ahead),
               BF_AS_BUFFER(is_last ? ahead : page_get(&images[AHEAD], task, page + 1)), BF_AS_BUFFER(edges[0]),
               BF_AS_BUFFER(edges[1]), BF_AS_BUFFER(edges[2]),
-              BF_AS_FLOAT(solver->numbers[EDGE_STEP] / solver->strength));
+              BF_AS_FLOAT(solver->numbers[EDGE_STEP] / solver->strength), BF_AS_VALUE(field));
     }
     BfFrames *image = page_get(&images[IMAGE], task, page);
     SWEEP(solver, "tv_image", images, page, BF_AS_BUFFER(gradient), BF_AS_BUFFER(edges[0]), BF_AS_BUFFER(edges[1]),

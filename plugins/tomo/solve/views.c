@@ -43,3 +43,13 @@ double usual_step(const Scene *scene, const double *shares)
     }
     return covered / MAX(directions, 1);
 }
+
+double missing_share(const Scene *scene)
+{
+    g_autofree double *shares = view_shares(scene, NULL);
+    double missing = 1;
+
+    for (gint64 view = 0; view < scene->views; view++)
+        missing -= shares[view] / G_PI;
+    return missing;
+}

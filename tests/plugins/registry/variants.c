@@ -23,6 +23,8 @@ static const struct {
     {"tomo/rays.cl",
      "volume-forward-project number=9 source-to-detector=70 ! volume-adjoint-project source-to-detector=70", 1e-5},
     {"tomo/rays.cl", "volume-forward-project number=9 tilt=40 ! volume-adjoint-project tilt=40", 1e-5},
+    {"tomo/rays.cl",
+     "volume-forward-project number=9 source-to-detector=280 ! volume-adjoint-project source-to-detector=280", 1e-5},
     {"tomo/solve-sums.cl", "select number=3 ! solve iterations=3 strength=1", 1e-4},
     {"tomo/volume.cl tomo/cells.cl", "volume-backproject tilt=25", 1e-4},
     {"tomo/volume.cl tomo/cells.cl", GENERAL "region=0,1,1", 1e-5},
