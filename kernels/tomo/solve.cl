@@ -142,7 +142,7 @@ kernel void tv_residual(Place place, global float *projected, global const float
 }
 
 /* The edges are the dual of the gradient, over the strength. There is none between the support and what lies outside.
- */
+ * `field` has the centre and the squared radius of the field of view, and the share of the strength beyond it. */
 kernel void tv_edges(Place place, global const float *ahead, global const float *next, global float *first,
                      global float *second, global float *third, float step, float4 field)
 {

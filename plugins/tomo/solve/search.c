@@ -71,7 +71,8 @@ double search_strength(Solver *solver, SolverLog *log)
             break;
         }
     }
-    return best;
+    /* All views weigh that much more than those of a trial. */
+    return 1.25 * best;
 }
 
 typedef struct {
