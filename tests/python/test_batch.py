@@ -246,11 +246,11 @@ def test_watching_takes_a_scan_only_when_it_is_complete(tmp_path):
         save_folder(staged / name, views()[:80])
     np.savetxt(staged / "listed/angles.txt", ANGLES)
     save_exchange(staged / "open.h5")
-    with watching(scans, out, 1, *QUICK), (staged / "open.h5").open("ab") as camera:
+    with watching(scans, out, 0.8, *QUICK), (staged / "open.h5").open("ab") as camera:
         for path in list(staged.iterdir()):
             path.rename(scans / path.name)
         wait_for(out, "listed", "waiting", "120 angles")
-        wait_for(out, "unlisted", "waiting", "incomplete")
+        wait_for(out, "unlisted", "waiting", "do not fit")
         assert not list(out.rglob("slice_*"))
         camera.close()
         for name in ("listed", "unlisted"):

@@ -65,7 +65,6 @@ def test_overlapping_volumes_are_those_of_their_views_from_one_reading(tmp_path)
             alone = beamflow.reconstruct(scan, views=slice(50 * number, 50 * number + 120), **QUICK)
             np.testing.assert_array_equal(series[number], alone)
             np.testing.assert_array_equal(volume_in(tmp_path / f"out/volume_0000{number}"), alone)
-    print(more, scan.stat().st_size)
     assert more < 1.3 * scan.stat().st_size
     (tmp_path / "out/volume_00002/slice_00003.tif").unlink()
     subprocess.run(["beamflow", "run", tmp_path / "out/volume_00002/pipeline.json"], check=True)

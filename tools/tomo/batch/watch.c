@@ -7,7 +7,10 @@
 #include <sys/stat.h>
 
 /* Times --settle. */
-enum { UNLIKELY = 6, SHORT_OF_VIEWS = 60 };
+enum { UNLIKELY = 4, SHORT_OF_VIEWS = 60 };
+
+/* Seconds by which a file server's clock may be behind ours. */
+enum { SKEW = 600 };
 
 typedef gboolean (*FileFunc)(const char *path, void *data);
 
@@ -27,15 +30,21 @@ static gboolean for_files_in(const GPtrArray *parts, FileFunc func, void *data)
     return TRUE;
 }
 
+typedef struct {
+    guint64 signature;
+    gint64 latest; /* seconds since 1970 */
+} Stamps;
+
 /* A copy may keep a file's old time of modification, but not that of its last change. */
-static gboolean add_to_signature(const char *path, void *signature)
+static gboolean add_stamp(const char *path, void *data)
 {
+    Stamps *stamps = data;
     struct stat file = {0};
 
     stat(path, &file);
-    *(guint64 *)signature +=
-        (2 * (guint64)g_str_hash(path) + 1) * (1 + 1000003 * (guint64)file.st_size + (guint64)file.st_ctim.tv_nsec +
-                                               1000000000 * (guint64)file.st_ctim.tv_sec);
+    const guint64 changed = 1000000000 * (guint64)file.st_ctim.tv_sec + (guint64)file.st_ctim.tv_nsec;
+    stamps->signature += (2 * (guint64)g_str_hash(path) + 1) * (1 + 1000003 * (guint64)file.st_size + changed);
+    stamps->latest = MAX(stamps->latest, file.st_ctim.tv_sec);
     return TRUE;
 }
 
@@ -52,19 +61,20 @@ static gboolean for_files(const Item *item, FileFunc func, void *data)
 void watch_look(Item *item, gint64 settle, gboolean urgent)
 {
     const gint64 now = g_get_monotonic_time();
-    guint64 signature = 0;
+    Stamps stamps = {0};
 
     if (!urgent && now < item->next_look)
         return;
-    for_files(item, add_to_signature, &signature);
-    if (!item->still_since || signature != item->signature) {
-        item->still_since =
-            !item->still_since && item->sighting->still_since ? item->sighting->still_since : g_get_monotonic_time();
-        item->signature = signature;
+    for_files(item, add_stamp, &stamps);
+    if (!item->still_since || stamps.signature != item->signature) {
+        const gint64 age = g_get_real_time() - (stamps.latest + SKEW) * G_USEC_PER_SEC;
+        const gint64 known = MIN(item->sighting->still_since ? item->sighting->still_since : now, now - age);
+        item->still_since = item->still_since ? g_get_monotonic_time() : known;
+        item->signature = stamps.signature;
         item->patience = settle;
         item->is_due = TRUE;
     }
-    item->next_look = now + (now - item->still_since) / 16;
+    item->next_look = now + MIN((now - item->still_since) / 16, SHORT_OF_VIEWS * settle);
 }
 
 gboolean watch_is_still(Item *item, gint64 settle)
@@ -94,18 +104,26 @@ Extent extent_of(const Scan *scan)
     return extent;
 }
 
-/* Without a list of angles, too few views are spread over the whole arc, and then they do not fit each other. */
-static const char *sign_of_missing_views(const Work *work)
+/* A list of angles says how many views are due. Without one, the scan before does. */
+static gboolean has_count_of_views(const Job *job)
+{
+    const Scan *scan = &job->work->scan;
+
+    return (scan->angles_origin && !g_str_has_prefix(scan->angles_origin, "even steps")) ||
+           scan_main_role(scan) == SINOGRAMS || scan->views == job->before.frames[PROJECTIONS];
+}
+
+/* Too few views that are spread over the whole arc may not fit each other. */
+static const char *sign_of_missing_views(const Job *job)
 {
     static const char *const counted[] = {"files-missing", "views-missing", "angles-gap", "no-beam", NULL};
-    static const char *const measured[] = {"views-inconsistent", "sample-moves", "axis-uncertain", "axis-contradicted",
-                                           NULL};
-    const GArray *warnings = work->session->warnings;
+    static const char *const measured[] = {"views-disagree", "views-inconsistent", "axis-contradicted", NULL};
+    const GArray *warnings = job->work->session->warnings;
 
     for (guint i = 0; i < warnings->len; i++) {
         const BfWarning *warning = &g_array_index(warnings, BfWarning, i);
         if (g_strv_contains(counted, warning->code) ||
-            (!work->scan.angles_origin && g_strv_contains(measured, warning->code)))
+            (!has_count_of_views(job) && g_strv_contains(measured, warning->code)))
             return warning->message;
     }
     return NULL;
@@ -113,16 +131,18 @@ static const char *sign_of_missing_views(const Work *work)
 
 static const char *sign_of_missing_frames(const Job *job)
 {
-    static const char *const fewer[ROLES] = {
-        "it has fewer views than the scan before", "it has fewer flats than the scan before",
-        "it has fewer flats after the views than the scan before", "it has fewer darks than the scan before",
-        "it has fewer sinograms than the scan before"};
+    static const char *const fewer[ROLES] = {[FLATS] = "it has fewer flats than the scan before",
+                                             [FLATS_AFTER] = "it has fewer flats after the views than the scan before",
+                                             [DARKS] = "it has fewer darks than the scan before",
+                                             [SINOGRAMS] = "it has fewer sinograms than the scan before"};
     const Work *work = job->work;
     const Extent own = extent_of(&work->scan), *before = &job->before;
     const gboolean is_alike = own.columns == before->columns && own.rows == before->rows;
 
-    for (Role role = 0; role < ROLES && is_alike; role++)
-        if (own.frames[role] < before->frames[role] && !(role == PROJECTIONS && work->scan.angles_origin))
+    if (!has_count_of_views(job))
+        return "it has no list of angles to tell how many views are due";
+    for (Role role = FLATS; role < ROLES && is_alike; role++)
+        if (own.frames[role] < before->frames[role])
             return fewer[role];
     if (is_alike || own.frames[SINOGRAMS] || work->options.no_log)
         return NULL;
@@ -133,7 +153,7 @@ static const char *sign_of_missing_frames(const Job *job)
 
 gint64 watch_patience(const Job *job, char **why)
 {
-    const char *views = sign_of_missing_views(job->work), *frames = views ? NULL : sign_of_missing_frames(job);
+    const char *views = sign_of_missing_views(job), *frames = views ? NULL : sign_of_missing_frames(job);
 
     *why = g_strdup(views ? views : frames);
     return job->settle * (views ? SHORT_OF_VIEWS : frames ? UNLIKELY : 0);
