@@ -18,8 +18,11 @@ void hdf5_lock(void)
 
 void hdf5_unlock(void)
 {
-    if (--depth == 0)
+    if (--depth == 0) {
+        /* A thread that ends with errors on its stack leaks them, and libhdf5 then complains at exit. */
+        H5Eclear2(H5E_DEFAULT);
         H5Eset_auto2(H5E_DEFAULT, report, report_data);
+    }
     g_rec_mutex_unlock(bf_named_lock("hdf5"));
 }
 
