@@ -65,6 +65,7 @@ def test_a_file_as_people_write_it_gives_its_options(scan, tmp_path, text):
         ("axis[de]=3", "no option"),
         ("zingers=perhaps", "true or false"),
         ("rings=", "empty"),
+        ("", "it is empty"),
         ("devices=gpu", "on the command line"),
         ("flats=C:\\data", "backslash"),
         (PLAIN.encode("utf-16"), "UTF-16"),

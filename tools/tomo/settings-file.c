@@ -40,9 +40,10 @@ static char *full_value(const Reader *reader, const BfTomoOption *option, const 
 
 static gboolean add_option(Reader *reader, const char *name, const char *text, GError **error)
 {
-    static const char *const of_the_call[] = {
-        "settings", "unset",  "devices", "memory", "device-memory", "scratch", "threads", "batch-size", "part-size",
-        "share",    "resume", "sync",    "trace",  "quiet",         "dump",    "watch",   "dry-run",    NULL};
+    static const char *const of_the_call[] = {"settings", "unset",   "devices",    "memory",    "device-memory",
+                                              "scratch",  "threads", "batch-size", "part-size", "share",
+                                              "resume",   "sync",    "trace",      "quiet",     "dump",
+                                              "watch",    "dry-run", "settle",     "jobs",      NULL};
 
     if (g_strv_contains(of_the_call, name))
         return tomo_fail(error, BF_ERROR_PIPELINE, "--%s is about one call, so give it on the command line", name);
@@ -171,6 +172,8 @@ static gboolean read_file(Reader *reader, const char *path, GError **error)
     if (strlen(bytes) < size)
         return tomo_fail(error, BF_ERROR_PIPELINE, "it is UTF-16 or no text at all; save it as UTF-8");
     g_autoptr(GString) text = g_string_new(bytes + (g_str_has_prefix(bytes, "\xef\xbb\xbf") ? 3 : 0));
+    if (!text->str[strspn(text->str, " \t\r\n")])
+        return tomo_fail(error, BF_ERROR_PIPELINE, "it is empty");
     return text->str[strspn(text->str, " \t\r\n")] == '{' ? read_report(reader, text->str, error)
                                                           : read_keys(reader, text, error);
 }

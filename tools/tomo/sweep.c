@@ -20,22 +20,22 @@ typedef struct {
 } Trials;
 
 /* An option that is not listed has all of the check done again, which is right for any. */
-static Step first_step_of(const Sweep *sweep)
+static Step first_step_of(const Sweep *sweep, const Options *options)
 {
-    static const char *const making[] = {
-        "axis",   "rings",  "zingers", "flat-average", "delta-beta", "energy",     "region",   "mask",
-        "method", "filter", "padding", "bounds",       "support",    "iterations", "strength", NULL};
+    static const char *const making[] = {"rings",  "zingers", "flat-average", "delta-beta", "energy",
+                                         "region", "mask",    "method",       "filter",     "padding",
+                                         "bounds", "support", "iterations",   "strength",   NULL};
 
-    if (!sweep->option)
+    if (!sweep->option || g_strv_contains(making, sweep->name))
         return MAKING;
-    if (g_strv_contains(making, sweep->name)) {
-        /* An axis that is to be found needs its step. */
-        for (guint i = 0; g_str_equal(sweep->name, "axis") && i < sweep->values->len; i++)
-            if (g_ascii_isalpha(*(char *)sweep->values->pdata[i]))
-                return DECIDING;
-        return MAKING;
+    if (g_str_equal(sweep->name, "axis")) {
+        /* The rest of the geometry follows the axis, and one that is to be found needs its step. */
+        gboolean decides = option_text(options, "tilt") || options->align || options->automatic;
+        for (guint i = 0; i < sweep->values->len; i++)
+            decides |= g_ascii_isalpha(*(char *)sweep->values->pdata[i]);
+        return decides ? DECIDING : MAKING;
     }
-    if (g_strv_contains((const char *[]){"tilt", "align", NULL}, sweep->name))
+    if (g_str_equal(sweep->name, "tilt") || g_str_equal(sweep->name, "align"))
         return DECIDING;
     return option_is_path(sweep->option) || g_str_equal(sweep->name, "arc") || g_str_equal(sweep->name, "endpoint")
                ? FINDING
@@ -142,15 +142,16 @@ static gboolean make_slice(Trials *trials, Recipe *recipe, Image *slice, GError 
 /* Tells each warning once, with the first value that drew it. A wrong axis or tilt is no news in a sweep of it. */
 static void tell_warnings(Trials *trials, guint from, const char *value)
 {
+    static const char *const misfits[] = {
+        "axis-contradicted", "axis-tilted", "tilt-contradicted", "views-disagree", "views-inconsistent",
+        "sample-moves",      NULL};
     Session *session = trials->session;
     const gboolean is_geometry = g_strv_contains((const char *[]){"axis", "tilt", NULL}, trials->sweep.name);
     const guint end = session->warnings->len;
 
     for (guint i = from; i < end; i++) {
         const BfWarning warning = g_array_index(session->warnings, BfWarning, i);
-        if ((is_geometry && g_strv_contains((const char *[]){"axis-contradicted", "axis-tilted", "views-inconsistent",
-                                                             "sample-moves", NULL},
-                                            warning.code)) ||
+        if ((is_geometry && g_strv_contains(misfits, warning.code)) ||
             g_ptr_array_find_with_equal_func(trials->told, warning.message, g_str_equal, NULL))
             continue;
         g_ptr_array_add(trials->told, g_strdup(warning.message));
@@ -309,9 +310,12 @@ gboolean sweep_make(Work *work, GError **error)
     gboolean ok = sweep_parse(work->options.sweep, work->session->registry, &trials.sweep, error);
 
     g_array_set_clear_func(tiles, clear_tile);
-    trials.first_step = ok ? first_step_of(&trials.sweep) : FINDING;
+    trials.first_step = ok ? first_step_of(&trials.sweep, &work->options) : FINDING;
     for (guint i = 0; i < work->session->warnings->len; i++)
         g_ptr_array_add(told, g_strdup(g_array_index(work->session->warnings, BfWarning, i).message));
+    if (ok && g_str_equal(trials.sweep.name, "tilt") && !work->options.rows.given)
+        session_note(work->session,
+                     "a tilt shows least in the middle slice; --rows picks one nearer the top or the bottom");
     ok = ok && check_drafts(&trials, error) && make_base(&trials, error);
     for (guint i = 0; ok && i < trials.sweep.values->len; i++)
         ok = make_trial(&trials, i, error);

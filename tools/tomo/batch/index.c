@@ -42,7 +42,7 @@ static void load(Index *index, JsonObject *saved)
         JsonObject *row = member_object_at(saved, "scans", i);
         const char *url = member_text(row, "url"), *scan = member_text(row, "scan");
         g_autofree char *name = url ? g_uri_unescape_string(url, NULL) : NULL;
-        if (name && scan && member_text(row, "name") &&
+        if (name && scan && member_text(row, "name") && !g_hash_table_contains(index->own, url) &&
             (g_hash_table_contains(index->others, url) || has_file(index->folder, name) || names_something(scan)))
             take_row(index->others, json_object_ref(row));
     }
@@ -75,6 +75,8 @@ void index_free(Index *index)
 void index_put(Index *index, JsonObject *row, gboolean yields)
 {
     index->has_news = TRUE;
+    if (!yields)
+        g_hash_table_remove(index->others, member_text(row, "url"));
     if (yields && g_hash_table_contains(index->others, member_text(row, "url")))
         json_object_unref(row);
     else
