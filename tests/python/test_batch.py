@@ -17,6 +17,8 @@ import pytest
 import tifffile
 from scans import ANGLES, AXIS, darks, error_of, flats, save_folder, save_nxtomo, save_series, save_values, views
 
+import beamflow
+
 QUICK = [f"--axis={AXIS}", "--method=direct"]
 
 
@@ -66,15 +68,31 @@ def prefixes(name, projections="proj"):
     "series, expected",
     [
         (roles("a/s10") + roles("a/s9") + prefixes("b/c/d"), "a/s9 a/s10 b/c/d"),
-        (prefixes("tomo_1") + prefixes("tomo_2") + roles("raw/x") + prefixes("dark_chocolate"), "dark_chocolate raw/x tomo_1 tomo_2"),
-        (prefixes("a", "white_oak") + [("b/white_oak/i_#.tif", 40), ("b/flats/f_#.tif", 4), ("b/darks/d_#.tif", 4)], "a b"),
+        (
+            prefixes("tomo_1") + prefixes("tomo_2") + roles("raw/x") + prefixes("dark_chocolate"),
+            "dark_chocolate raw/x tomo_1 tomo_2",
+        ),
+        (
+            prefixes("a", "white_oak") + [("b/white_oak/i_#.tif", 40), ("b/flats/f_#.tif", 4), ("b/darks/d_#.tif", 4)],
+            "a b",
+        ),
         ([("e/bone_#.edf", 30), ("e/ref#_0000.edf", 3), ("e/dark.edf", 1)], "e"),
         ([("a/img_#.tif", 20), ("b/projections/img_#.tif", 20), ("c/photo_#.tif", 3)], "a b"),
         ([("day/a/i_#.tif", 20), ("day/b/i_#.tif", 20), ("day/flats/f_#.tif", 20)], "day/a day/b"),
-        (roles("s") + [("s/recon/r_#.tif", 30), ("s/out/slice_#.tif", 30), ("s/flats/mean.tif", 1), ("s/flats2/f_#.tif", 3)], "s"),
+        (
+            roles("s")
+            + [("s/recon/r_#.tif", 30), ("s/out/slice_#.tif", 30), ("s/flats/mean.tif", 1), ("s/flats2/f_#.tif", 3)],
+            "s",
+        ),
         (prefixes("s/data") + [("s/angles.txt", 1)] + prefixes("t/raw"), "s t"),
-        (roles("s") + roles(".hidden") + [("old/axis_#.tif", 30), ("old/axis-trials.png", 1), ("old2/volume.h5", 1)], "s"),
-        (roles("s") + [("s.h5", 1), ("t.nxs", 1), ("aborted/radios/none", 0), ("aborted/flats/f_#.tif", 3)], "aborted s s.h5 t"),
+        (
+            roles("s") + roles(".hidden") + [("old/axis_#.tif", 30), ("old/axis-trials.png", 1), ("old2/volume.h5", 1)],
+            "s",
+        ),
+        (
+            roles("s") + [("s.h5", 1), ("t.nxs", 1), ("aborted/radios/none", 0), ("aborted/flats/f_#.tif", 3)],
+            "aborted s s.h5 t",
+        ),
     ],
 )
 def test_a_dry_run_lists_the_scans_of_any_layout(tmp_path, series, expected):
@@ -210,7 +228,11 @@ def test_processes_divide_the_scans_and_share_the_index(tmp_path, how):
     if how == "mpi":
         if not shutil.which("mpirun"):
             pytest.skip("there is no MPI")
-        batch(*words, through=["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2"], status=1)
+        batch(
+            *words,
+            through=["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2"],
+            status=1,
+        )
     else:
         batch(*words, "--share=2/2")
         assert [row["state"] for row in rows_of(tmp_path / "out").values()] == ["waiting", "finished"] * 2
@@ -261,9 +283,55 @@ def test_watching_takes_a_scan_only_when_it_is_complete(tmp_path):
     assert "refresh" not in (out / "index.html").read_text()
 
 
+def test_watching_waits_for_the_file_that_a_scan_links_to(tmp_path):
+    scans, out = tmp_path / "in", tmp_path / "out"
+    with watching(scans, out, 0.3, *QUICK):
+        frames = save_values(scans / "frames.h5", {"data": views()})
+        with frames.open("ab"):
+            save_exchange(scans / "scan.h5", data=h5py.ExternalLink("frames.h5", "data"))
+            wait_for(out, "scan", "waiting", "links to")
+            time.sleep(1)
+            assert not (out / "scan").exists()
+        assert wait_for(out, "scan", "finished")["verdict"] == "sound"
+    assert list(rows_of(out)) == ["scan"]
+
+
+def test_an_interrupted_batch_says_so_in_its_index_and_goes_on(tmp_path):
+    scans, out = tmp_path / "in", tmp_path / "out"
+    save_exchange(scans / "a.h5", views(rows=96), data_white=flats(rows=96), data_dark=darks(rows=96))
+    slow = ["--part-size=2", "--batch-size=1"]
+    with watching(scans, out, 0.05, *QUICK, *slow):
+        wait_for(out, "a", "running")
+        while not (made := times_in(out / "a")):
+            time.sleep(0.01)
+    assert rows_of(out)["a"]["state"] == "waiting" and not (out / "a/report.json").exists()
+    batch(scans, "--output", out, *QUICK)
+    first = min(made)
+    assert times_in(out / "a")[first] == made[first]
+    np.testing.assert_array_equal(
+        volume_in(out / "a"), beamflow.reconstruct(scans / "a.h5", axis=AXIS, method="direct")
+    )
+
+
+def test_series_and_sweeps_get_rows_too(tmp_path):
+    turn = np.arange(240) * 1.5
+    save_exchange(tmp_path / "in/a.h5", views(turn), theta=turn)
+    for name, option in {"series": "--views-per-volume=120", "sweep": "--try=mask"}.items():
+        batch(tmp_path / "in", "--output", tmp_path / name, *QUICK, option, "--jobs=2")
+        row = rows_of(tmp_path / name)["a"]
+        assert row["verdict"] == "sound" and all(
+            (tmp_path / name / row[key]).is_file() for key in ("report", "thumbnail")
+        )
+    alone = beamflow.reconstruct(tmp_path / "in/a.h5", views="120:", axis=AXIS, method="direct")
+    np.testing.assert_array_equal(volume_in(tmp_path / "series/a/volume_00001"), alone)
+
+
 def test_descriptors_and_threads_do_not_grow_with_good_or_bad_scans(tmp_path):
     scans, out, good = tmp_path / "in", tmp_path / "out", save_exchange(tmp_path / "good.h5")
-    bad = [save_exchange(tmp_path / "angles.h5", theta=ANGLES[1:]), save_exchange(tmp_path / "dark.h5", data_white=0 * flats())]
+    bad = [
+        save_exchange(tmp_path / "angles.h5", theta=ANGLES[1:]),
+        save_exchange(tmp_path / "dark.h5", data_white=0 * flats()),
+    ]
 
     def use_after(batch_number, pid):
         kinds = {f"{batch_number}-{number}": kind for number, kind in enumerate([good, *bad] * 2)}

@@ -1,6 +1,7 @@
 """--views-per-volume and --try."""
 
 import json
+import os
 import subprocess
 import warnings
 from pathlib import Path
@@ -33,7 +34,9 @@ def volume_in(folder):
 
 def test_volumes_share_one_axis_and_one_grey_range(tmp_path):
     scan, out = save_scan(tmp_path / "scan.h5", growing()), tmp_path / "out"
-    _, report = beamflow.reconstruct(scan, views_per_volume=120, bits=16, method="direct", output=out, return_report=True)
+    _, report = beamflow.reconstruct(
+        scan, views_per_volume=120, bits=16, method="direct", output=out, return_report=True
+    )
     assert report["verdict"] == "sound" and report["axis"] == pytest.approx(AXIS, abs=0.25)
     assert [row["name"] for row in report["volumes"]] == [f"volume_0000{number}" for number in range(3)]
     low, high = report["volume"]["minimum"], report["volume"]["maximum"]
@@ -71,13 +74,33 @@ def test_overlapping_volumes_are_those_of_their_views_from_one_reading(tmp_path)
     np.testing.assert_array_equal(volume_in(tmp_path / "out/volume_00002"), series[2])
 
 
+@pytest.mark.filterwarnings("ignore:.*do not fit")
+def test_kept_frames_have_their_own_top_and_their_files_identity(tmp_path):
+    small = {"data": views(TURNS) // 100, "data_white": flats() // 100, "theta": TURNS}
+    small["data"][150, 1, 40:43], small["data"][151, 1, 40:43] = 255, 250
+    values = {f"exchange/{name}": value if name == "theta" else value.astype(np.uint8) for name, value in small.items()}
+    scan, options = (
+        save_values(tmp_path / "scan.h5", values),
+        {"views_per_volume": "240:120", "output": tmp_path / "out"},
+    )
+    with pytest.warns(match="3 samples are saturated"):
+        beamflow.reconstruct(scan, **options, **QUICK)
+    scan.touch()
+    if "user.beamflow.run" in os.listxattr(tmp_path / "out/volume_00000/slice_00000.tif"):
+        with pytest.raises(beamflow.PipelineError, match="have changed"):
+            beamflow.reconstruct(scan, resume=True, **options, **QUICK)
+
+
 def test_the_last_share_reports_on_the_series(tmp_path):
     scan, out = save_scan(tmp_path / "scan.h5", growing()), tmp_path / "out"
     for share in ("1/2", "2/2"):
         assert not (out / "report.json").exists()
         options = [f"--axis={AXIS}", "--method=direct", "--views-per-volume=120:240", "--share", share]
         subprocess.run(["beamflow", "reconstruct", scan, "--output", out, *options], check=True)
-    assert [row["views"] for row in json.loads((out / "report.json").read_text())["volumes"]] == ["0:120:1", "240:360:1"]
+    assert [row["views"] for row in json.loads((out / "report.json").read_text())["volumes"]] == [
+        "0:120:1",
+        "240:360:1",
+    ]
     np.testing.assert_array_equal(volume_in(out / "volume_00001"), beamflow.reconstruct(scan, views="240:", **QUICK))
 
 
@@ -122,14 +145,19 @@ def test_a_trial_is_the_slice_that_its_option_gives(text, each):
     projections = views()
     projections[7] = 100
     trials = beamflow.reconstruct(projections, flats(), darks(), try_=text, **QUICK)
-    np.testing.assert_array_equal(trials, [beamflow.reconstruct(projections, flats(), darks(), **QUICK | own)[2] for own in each])
+    np.testing.assert_array_equal(
+        trials, [beamflow.reconstruct(projections, flats(), darks(), **QUICK | own)[2] for own in each]
+    )
 
 
 def test_a_sweep_leaves_slices_a_sheet_and_scores(tmp_path):
     scan = save_folder(tmp_path / "scan")
     beamflow.reconstruct(scan, try_={"bin": [1, 2]}, output=tmp_path / "out", **QUICK)
     listed = json.loads((tmp_path / "out/bin-trials.json").read_text())
-    assert [tifffile.imread(tmp_path / "out" / trial["file"]).shape for trial in listed["trials"]] == [(96, 96), (48, 48)]
+    assert [tifffile.imread(tmp_path / "out" / trial["file"]).shape for trial in listed["trials"]] == [
+        (96, 96),
+        (48, 48),
+    ]
     assert (tmp_path / "out/bin-trials.png").read_bytes().startswith(b"\x89PNG")
 
 

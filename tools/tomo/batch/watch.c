@@ -131,17 +131,22 @@ static const char *sign_of_missing_views(const Job *job)
 
 static const char *sign_of_missing_frames(const Job *job)
 {
-    static const char *const fewer[ROLES] = {[FLATS] = "it has fewer flats than the scan before",
+    static const char *const fewer[ROLES] = {[PROJECTIONS] = "it has fewer views than the scan before",
+                                             [FLATS] = "it has fewer flats than the scan before",
                                              [FLATS_AFTER] = "it has fewer flats after the views than the scan before",
                                              [DARKS] = "it has fewer darks than the scan before",
                                              [SINOGRAMS] = "it has fewer sinograms than the scan before"};
     const Work *work = job->work;
     const Extent own = extent_of(&work->scan), *before = &job->before;
+    const GArray *skipped = work->findings.skipped[PROJECTIONS];
     const gboolean is_alike = own.columns == before->columns && own.rows == before->rows;
 
+    /* A file may have its full size from the start. */
+    if (skipped && skipped->len && NUMBER_AT(skipped, skipped->len - 1) == (double)work->scan.views - 1)
+        return "its last view is no measurement";
     if (!has_count_of_views(job))
         return "it has no list of angles to tell how many views are due";
-    for (Role role = FLATS; role < ROLES && is_alike; role++)
+    for (Role role = 0; role < ROLES && is_alike; role++)
         if (own.frames[role] < before->frames[role])
             return fewer[role];
     if (is_alike || own.frames[SINOGRAMS] || work->options.no_log)
