@@ -73,24 +73,29 @@ def prefixes(name, projections="proj"):
             "dark_chocolate raw/x tomo_1 tomo_2",
         ),
         (
-            prefixes("a", "white_oak") + [("b/white_oak/i_#.tif", 40), ("b/flats/f_#.tif", 4), ("b/darks/d_#.tif", 4)],
+            [*prefixes("a", "white_oak"), ("b/white_oak/i_#.tif", 40), ("b/flats/f_#.tif", 4), ("b/darks/d_#.tif", 4)],
             "a b",
         ),
         ([("e/bone_#.edf", 30), ("e/ref#_0000.edf", 3), ("e/dark.edf", 1)], "e"),
         ([("a/img_#.tif", 20), ("b/projections/img_#.tif", 20), ("c/photo_#.tif", 3)], "a b"),
         ([("day/a/i_#.tif", 20), ("day/b/i_#.tif", 20), ("day/flats/f_#.tif", 20)], "day/a day/b"),
         (
-            roles("s")
-            + [("s/recon/r_#.tif", 30), ("s/out/slice_#.tif", 30), ("s/flats/mean.tif", 1), ("s/flats2/f_#.tif", 3)],
+            [
+                *roles("s"),
+                ("s/recon/r_#.tif", 30),
+                ("s/out/slice_#.tif", 30),
+                ("s/flats/mean.tif", 1),
+                ("s/flats2/f_#.tif", 3),
+            ],
             "s",
         ),
-        (prefixes("s/data") + [("s/angles.txt", 1)] + prefixes("t/raw"), "s t"),
+        ([*prefixes("s/data"), ("s/angles.txt", 1), *prefixes("t/raw")], "s t"),
         (
             roles("s") + roles(".hidden") + [("old/axis_#.tif", 30), ("old/axis-trials.png", 1), ("old2/volume.h5", 1)],
             "s",
         ),
         (
-            roles("s") + [("s.h5", 1), ("t.nxs", 1), ("aborted/radios/none", 0), ("aborted/flats/f_#.tif", 3)],
+            [*roles("s"), ("s.h5", 1), ("t.nxs", 1), ("aborted/radios/none", 0), ("aborted/flats/f_#.tif", 3)],
             "aborted s s.h5 t",
         ),
     ],

@@ -46,7 +46,7 @@ def graph_of(scan, folder, **options):
         PLAIN,
         "\ufeff" + PLAIN.replace("\n", "\r\n"),
         PLAIN.replace("\n", "\r").encode() + "# größer".encode("latin-1"),
-        f"; no group\n  --axis = {AXIS}  # found by eye\nMethod = \"direct\"\t\nmask = Yes\nflat_average='median' # why",
+        f"; no group\n  --axis = {AXIS}  # by eye\nMethod = \"direct\"\t\nmask = Yes\nflat_average='median' # why",
         PLAIN + "mask=true\nzingers=false\n",
     ],
 )

@@ -129,7 +129,7 @@ static gboolean choose_range(Series *series, Variant *samples, int count, GError
 static gboolean agree(Series *series, Variant *samples, int count, gboolean needs_range, GError **error)
 {
     int middle = 0;
-    double axes[SURVEYED];
+    double axes[SURVEYED] = {0};
 
     for (int i = 0; i < count; i++)
         axes[i] = samples[i].work.recipe.axis;
