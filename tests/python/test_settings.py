@@ -46,7 +46,7 @@ def graph_of(scan, folder, **options):
         PLAIN,
         "\ufeff" + PLAIN.replace("\n", "\r\n"),
         PLAIN.replace("\n", "\r").encode() + "# größer".encode("latin-1"),
-        f"; no group\n  --axis = {AXIS}  # found by eye\nMethod = \"direct\"\t\nmask = Yes\nflat_average='median' # why",
+        f"; no group\n  --axis = {AXIS}  # by eye\nMethod = \"direct\"\t\nmask = Yes\nflat_average='median' # why",
         PLAIN + "mask=true\nzingers=false\n",
     ],
 )
@@ -65,6 +65,7 @@ def test_a_file_as_people_write_it_gives_its_options(scan, tmp_path, text):
         ("axis[de]=3", "no option"),
         ("zingers=perhaps", "true or false"),
         ("rings=", "empty"),
+        ("", "it is empty"),
         ("devices=gpu", "on the command line"),
         ("flats=C:\\data", "backslash"),
         (PLAIN.encode("utf-16"), "UTF-16"),

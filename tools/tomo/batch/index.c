@@ -42,7 +42,7 @@ static void load(Index *index, JsonObject *saved)
         JsonObject *row = member_object_at(saved, "scans", i);
         const char *url = member_text(row, "url"), *scan = member_text(row, "scan");
         g_autofree char *name = url ? g_uri_unescape_string(url, NULL) : NULL;
-        if (name && scan && member_text(row, "name") &&
+        if (name && scan && member_text(row, "name") && !g_hash_table_contains(index->own, url) &&
             (g_hash_table_contains(index->others, url) || has_file(index->folder, name) || names_something(scan)))
             take_row(index->others, json_object_ref(row));
     }
@@ -75,6 +75,8 @@ void index_free(Index *index)
 void index_put(Index *index, JsonObject *row, gboolean yields)
 {
     index->has_news = TRUE;
+    if (!yields)
+        g_hash_table_remove(index->others, member_text(row, "url"));
     if (yields && g_hash_table_contains(index->others, member_text(row, "url")))
         json_object_unref(row);
     else
@@ -185,7 +187,8 @@ gboolean index_save(Index *index, gboolean is_live, gboolean urgent, GError **er
     if (!urgent && (!index->has_news || began < index->next_save))
         return TRUE;
     g_autofree char *path = g_build_filename(index->folder, ".index.lock", NULL);
-    const int lock = g_mkdir_with_parents(index->folder, 0777) != 0 ? -1 : open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    const int lock =
+        g_mkdir_with_parents(index->folder, 0777) != 0 ? -1 : open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     index->next_save = began + G_USEC_PER_SEC;
     if (lock < 0)
         return tomo_fail(error, BF_ERROR_OUTPUT, "cannot write %s: %s", path, g_strerror(errno));
