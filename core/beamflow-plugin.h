@@ -507,6 +507,14 @@ typedef struct {
 BF_API const BfDevice *bf_device(BfTask *task);
 /* The OpenCL buffer behind frames on a device, and the byte at which frame `index` begins. */
 BF_API struct _cl_mem *bf_cl_buffer(const BfFrames *frames, gint64 index, gsize *offset);
+/* In a source's `describe`, once its format is set: all its frames are floats that lie back to back in an
+ * application's buffer. Filters read them there, and `process` is not called. */
+BF_API void bf_give_from_buffer(BfTask *task, struct _cl_mem *buffer);
+/* In `describe`: fails unless that is a buffer of at least `bytes`, in a context of the run. */
+BF_API void bf_require_buffer(BfTask *task, struct _cl_mem *buffer, gsize bytes);
+/* Copies the first `bytes` of the frames, as floats, to `offset` in such a buffer, and waits for that. Frames that are
+ * on the buffer's device stay there. */
+BF_API void bf_copy_to_buffer(BfTask *task, struct _cl_mem *buffer, gsize offset, BfFrames *frames, gsize bytes);
 /* Fails with the name of an OpenCL error code, unless it is CL_SUCCESS. */
 BF_API void bf_cl_check(BfTask *task, int code, const char *what);
 
