@@ -9,6 +9,7 @@
 #define BEAMFLOW_H
 
 #include <glib.h>
+#include <stdint.h>
 
 G_BEGIN_DECLS
 
@@ -77,6 +78,13 @@ typedef struct BfResources BfResources;
  * either, UFO_DEVICE_TYPE and UFO_DEVICES choose as they do in UFO. No device is opened until a run needs one. Runs in
  * several threads may share one resources object. */
 BF_API BfResources *bf_resources_new(const char *devices);
+/* The same in an application's `cl_context`, which it retains. `devices` chooses among that context's devices, and
+ * NULL means its best class, whatever the environment says. */
+struct _cl_context;
+BF_API BfResources *bf_resources_new_in_context(struct _cl_context *context, const char *devices);
+/* The same with contexts that it makes from these `cl_context_properties`, which end with 0. CL_CONTEXT_PLATFORM may
+ * be left out; if it is there, only that platform's devices count. */
+BF_API BfResources *bf_resources_new_with_properties(const intptr_t *properties, const char *devices);
 /* Drops the caller's reference. Runs keep their own. */
 BF_API void bf_resources_unref(BfResources *resources);
 /* Makes the queues record times, for traces. Has no effect once the devices are open. */
@@ -85,6 +93,13 @@ BF_API void bf_resources_enable_profiling(BfResources *resources);
 BF_API void bf_resources_warm_up(BfResources *resources);
 /* A JSON array of every device: what it can do, whether it is selected, and if not, why. */
 BF_API char *bf_resources_to_json(BfResources *resources, GError **error);
+/* Opens the devices, and returns the first one's `cl_context`, which lives as long as the resources. */
+BF_API struct _cl_context *bf_resources_context(BfResources *resources, GError **error);
+/* Lets the drivers of the open devices unload their compilers. A later build loads them again. */
+BF_API void bf_resources_unload_compiler(BfResources *resources);
+/* Frees the device and pinned memory that earlier runs have left for later ones, and returns its bytes. Runs may be
+ * going on. */
+BF_API gint64 bf_resources_free_idle(BfResources *resources);
 
 /* ---- Stacks: frames that outlive a run ---- */
 

@@ -3,6 +3,8 @@
 #include "driver-cache.h"
 #include "text.h"
 
+enum { MOST = 64 };
+
 static char *device_string(cl_device_id id, cl_device_info what)
 {
     size_t size = 0;
@@ -103,7 +105,6 @@ void bf_devices_rank(GPtrArray *devices)
 
 GPtrArray *bf_devices_list(GError **error)
 {
-    enum { MOST = 64 };
     /* PoCL's first device query is not safe from two threads. */
     static GMutex first_query;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&first_query);
@@ -135,6 +136,34 @@ GPtrArray *bf_devices_list(GError **error)
     }
     bf_devices_rank(devices);
     return g_steal_pointer(&devices);
+}
+
+/* A context may have sub-devices, which no platform lists. */
+static void take_from_context(GPtrArray *devices, cl_context context)
+{
+    cl_device_id ids[MOST];
+    size_t size = 0;
+
+    g_ptr_array_set_size(devices, 0);
+    if (clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof ids, ids, &size) != CL_SUCCESS)
+        return;
+    for (gsize i = 0; i < size / sizeof(cl_device_id); i++) {
+        cl_platform_id platform = NULL;
+        clGetDeviceInfo(ids[i], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+        g_ptr_array_add(devices, describe(platform, ids[i], (int)i));
+    }
+}
+
+gboolean bf_devices_narrow(GPtrArray *devices, cl_context context, cl_platform_id platform, GError **error)
+{
+    if (context)
+        take_from_context(devices, context);
+    for (guint i = devices->len; platform && i-- > 0;)
+        if (((BfDeviceInfo *)devices->pdata[i])->platform != platform)
+            g_ptr_array_remove_index(devices, i);
+    bf_devices_rank(devices);
+    return devices->len > 0 || bf_set_error(error, BF_ERROR_DEVICE, "the application's OpenCL %s has no device",
+                                            context ? "context" : "platform");
 }
 
 void bf_device_to_json(const BfDeviceInfo *device, JsonBuilder *builder)

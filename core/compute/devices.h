@@ -23,6 +23,9 @@ typedef struct {
 /* Every device of every platform, best first. */
 GPtrArray *bf_devices_list(GError **error);
 
+/* Keeps only those of the context and the platform, each unless it is NULL, and numbers them anew. */
+gboolean bf_devices_narrow(GPtrArray *devices, cl_context context, cl_platform_id platform, GError **error);
+
 /* Sorts the devices, best first, and numbers them. */
 void bf_devices_rank(GPtrArray *devices);
 

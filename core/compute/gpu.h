@@ -1,4 +1,5 @@
-/* A GPU node: one device with its own context, queues and caches. All queues are in order. */
+/* A GPU node: one device with its own context, unless that was adopted, and its own queues and caches. All queues are
+ * in order. */
 #pragma once
 
 #include "devices.h"

@@ -65,6 +65,15 @@ void bf_pool_set_limit(BfPool *pool, gsize bytes)
     make_room(pool, 0, bytes);
 }
 
+gsize bf_pool_free_idle(BfPool *pool)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    const gsize before = pool->allocated;
+
+    make_room(pool, 0, 0);
+    return before - pool->allocated;
+}
+
 gsize bf_pool_peak(BfPool *pool)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
@@ -204,6 +213,16 @@ BfBlock *bf_pool_take(BfPool *pool, BfMemory memory, BfGpu *gpu, gsize bytes, GE
     return block;
 }
 
+BfBlock *bf_block_borrow(BfGpu *gpu, cl_mem buffer, gsize bytes)
+{
+    BfBlock *block = g_new(BfBlock, 1);
+
+    *block = (BfBlock){.memory = BF_DEVICE, .gpu = gpu, .size = bytes, .mem = buffer};
+    g_atomic_ref_count_init(&block->refs);
+    clRetainMemObject(buffer);
+    return block;
+}
+
 BfBlock *bf_block_ref(BfBlock *block)
 {
     g_atomic_ref_count_inc(&block->refs);
@@ -224,6 +243,10 @@ void bf_block_unref(BfBlock *block)
     if (!g_atomic_ref_count_dec(&block->refs))
         return;
     bf_block_wait(block, NULL);
+    if (!block->pool) {
+        destroy_block(block);
+        return;
+    }
     /* The next upload comes through another queue, so it must wait for the kernels that read this. */
     if (block->memory == BF_LANDING)
         block->fence = bf_gpu_mark(block->gpu);

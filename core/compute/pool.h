@@ -42,8 +42,14 @@ gsize bf_pool_peak(BfPool *pool);
 /* Leaves the idle blocks with their devices for later runs, as pinning is slow. */
 void bf_pool_give_back(BfPool *pool);
 
+/* Frees the idle blocks, and returns their bytes. */
+gsize bf_pool_free_idle(BfPool *pool);
+
 /* A block of at least `bytes`. May wait for a transfer, which holds the host to the device's pace. */
 BfBlock *bf_pool_take(BfPool *pool, BfMemory memory, BfGpu *gpu, gsize bytes, GError **error);
+
+/* An application's buffer, which belongs to no pool. */
+BfBlock *bf_block_borrow(BfGpu *gpu, cl_mem buffer, gsize bytes);
 
 BfBlock *bf_block_ref(BfBlock *block);
 void bf_block_unref(BfBlock *block);

@@ -9,6 +9,9 @@ struct BfResources {
     gatomicrefcount refs;
     char *selection;
     gboolean profiling;
+    cl_context adopted;      /* or NULL */
+    cl_platform_id platform; /* that the application has named, or NULL */
+    GArray *properties;      /* its others for new contexts; ends with 0 */
     BfRoom stacks_on_host, stacks_on_device;
 
     GMutex lock; /* held while opening */
@@ -38,9 +41,22 @@ static void close_gpu(void *data)
     g_free(gpu);
 }
 
-static BfGpu *open_gpu(const BfDeviceInfo *info, gboolean profiling, GError **error)
+static cl_context context_for(const BfResources *resources, const BfDeviceInfo *info, cl_int *code)
 {
-    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)info->platform, 0};
+    const cl_context_properties platform[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)info->platform};
+    g_autoptr(GArray) properties = g_array_copy(resources->properties);
+
+    if (resources->adopted) {
+        *code = clRetainContext(resources->adopted);
+        return resources->adopted;
+    }
+    g_array_prepend_vals(properties, platform, 2);
+    return clCreateContext((cl_context_properties *)properties->data, 1, &info->id, NULL, NULL, code);
+}
+
+static BfGpu *open_gpu(const BfResources *resources, const BfDeviceInfo *info, GError **error)
+{
+    const gboolean profiling = g_atomic_int_get(&resources->profiling);
     BfGpu *gpu = g_new0(BfGpu, 1);
     cl_command_queue *queues[] = {&gpu->upload, &gpu->public.queue, &gpu->download};
     cl_int code;
@@ -48,7 +64,7 @@ static BfGpu *open_gpu(const BfDeviceInfo *info, gboolean profiling, GError **er
     gpu->info = info;
     gpu->profiling = profiling;
     gpu->public = (BfDevice){
-        .context = clCreateContext(properties, 1, &info->id, NULL, NULL, &code),
+        .context = context_for(resources, info, &code),
         .device = info->id,
         /* The variable lets tests run the kernels of a GPU where there is none. */
         .is_cpu = info->class == BF_CPU && !g_getenv("BEAMFLOW_AS_GPU"),
@@ -78,7 +94,32 @@ BfResources *bf_resources_new(const char *devices)
     g_atomic_ref_count_init(&resources->refs);
     g_mutex_init(&resources->lock);
     resources->selection = g_strdup(devices ? devices : g_getenv("BEAMFLOW_DEVICES"));
+    resources->properties = g_array_new(TRUE, FALSE, sizeof(cl_context_properties));
     bf_resources_limit_stacks(resources, 0, 0, NULL);
+    return resources;
+}
+
+BfResources *bf_resources_new_in_context(cl_context context, const char *devices)
+{
+    g_return_val_if_fail(context, NULL);
+    /* The variables count the host's devices, not the context's. A list of no terms keeps them out. */
+    BfResources *resources = bf_resources_new(devices && *devices ? devices : ",");
+
+    clRetainContext(context);
+    resources->adopted = context;
+    return resources;
+}
+
+BfResources *bf_resources_new_with_properties(const intptr_t *properties, const char *devices)
+{
+    BfResources *resources = bf_resources_new(devices);
+
+    for (; properties && *properties; properties += 2) {
+        if (*properties == CL_CONTEXT_PLATFORM)
+            memcpy(&resources->platform, properties + 1, sizeof(cl_platform_id));
+        else
+            g_array_append_vals(resources->properties, properties, 2);
+    }
     return resources;
 }
 
@@ -95,6 +136,8 @@ void bf_resources_unref(BfResources *resources)
     g_clear_pointer(&resources->warming, g_thread_join);
     g_clear_pointer(&resources->gpus, g_ptr_array_unref);
     g_clear_pointer(&resources->devices, g_ptr_array_unref);
+    g_clear_pointer(&resources->adopted, clReleaseContext);
+    g_array_unref(resources->properties);
     g_mutex_clear(&resources->lock);
     g_free(resources->stacks_on_host.scratch);
     g_free(resources->selection);
@@ -129,8 +172,11 @@ BfRoom *bf_resources_stack_room(BfResources *resources, gboolean on_device)
 
 static gboolean find_devices(BfResources *resources, GError **error)
 {
-    if (!resources->devices)
-        resources->devices = bf_devices_list(error);
+    if (resources->devices)
+        return TRUE;
+    resources->devices = bf_devices_list(error);
+    if (resources->devices && !bf_devices_narrow(resources->devices, resources->adopted, resources->platform, error))
+        g_clear_pointer(&resources->devices, g_ptr_array_unref);
     return resources->devices != NULL;
 }
 
@@ -148,13 +194,39 @@ GPtrArray *bf_resources_open(BfResources *resources, GError **error)
         const BfDeviceInfo *info = resources->devices->pdata[i];
         if (info->passed_over)
             continue;
-        BfGpu *gpu = open_gpu(info, g_atomic_int_get(&resources->profiling), error);
+        BfGpu *gpu = open_gpu(resources, info, error);
         if (!gpu)
             return NULL;
         gpu->number = (int)gpus->len;
         g_ptr_array_add(gpus, gpu);
     }
     return resources->gpus = g_steal_pointer(&gpus);
+}
+
+cl_context bf_resources_context(BfResources *resources, GError **error)
+{
+    const GPtrArray *gpus = bf_resources_open(resources, error);
+    return gpus ? ((BfGpu *)gpus->pdata[0])->public.context : NULL;
+}
+
+void bf_resources_unload_compiler(BfResources *resources)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resources->lock);
+
+    for (guint i = 0; resources->gpus && i < resources->gpus->len; i++)
+        clUnloadPlatformCompiler(((BfGpu *)resources->gpus->pdata[i])->info->platform);
+}
+
+gint64 bf_resources_free_idle(BfResources *resources)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resources->lock);
+    gsize bytes = 0;
+
+    for (guint i = 0; resources->gpus && i < resources->gpus->len; i++) {
+        const BfGpu *gpu = resources->gpus->pdata[i];
+        bytes += bf_pool_free_idle(gpu->spare_device) + bf_pool_free_idle(gpu->spare_pinned);
+    }
+    return (gint64)bytes;
 }
 
 static void *open_quietly(void *resources)

@@ -1,12 +1,4 @@
-#include <beamflow-plugin.h>
-
-enum { HOST, BUFFER };
-
-static const BfChoice locations[] = {
-    {"host", HOST, "UFO_MEMORY_IN_LOCATION_HOST"},
-    {"buffer", BUFFER, "UFO_MEMORY_IN_LOCATION_BUFFER"},
-    {0},
-};
+#include "memory.h"
 
 static const BfProperty properties[] = {
     BF_POINTER("pointer", "The frames, back to back; only the library can set it"),
@@ -15,7 +7,7 @@ static const BfProperty properties[] = {
     BF_UINT("bitdepth", 32, 0, G_MAXUINT, "8 or 16 for unsigned integers, 32 for floats"),
     BF_UINT("number", 1, 1, 131072, "Frames"),
     BF_BOOL("complex-layout", FALSE, "Flag the frames as complex"),
-    BF_ENUM("memory-location", HOST, locations, "Where the memory is; only host is provided"),
+    BF_ENUM("memory-location", HOST, locations, "With buffer, the pointer is an OpenCL buffer of floats"),
     {0},
 };
 
@@ -24,8 +16,8 @@ static void describe(BfTask *task)
     BfFormat *out = bf_output(task);
     const gint64 bits = bf_int(task, "bitdepth");
 
-    if (bf_int(task, "memory-location") != HOST)
-        bf_fail(task, BF_ERROR_PIPELINE, "memory-location=buffer is not provided; pass host memory");
+    if (in_buffer(task) && bits != 32)
+        bf_fail(task, BF_ERROR_PIPELINE, "memory-location=buffer takes only floats, and bitdepth is %ld", bits);
     if (!bf_pointer(task, "pointer"))
         bf_fail(task, BF_ERROR_PIPELINE, "pointer is not set; only the library can set it");
     if (bits != 8 && bits != 16 && bits != 32)
@@ -35,6 +27,8 @@ static void describe(BfTask *task)
     out->length = bf_int(task, "number");
     out->is_complex = (gboolean)bf_int(task, "complex-layout");
     out->sample = bits == 8 ? BF_U8 : bits == 16 ? BF_U16 : BF_F32;
+    if (in_buffer(task))
+        bf_give_from_buffer(task, bf_pointer(task, "pointer"));
 }
 
 static void process(BfTask *task)

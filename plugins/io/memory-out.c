@@ -1,8 +1,9 @@
-#include <beamflow-plugin.h>
+#include "memory.h"
 
 static const BfProperty properties[] = {
     BF_POINTER("pointer", "Where the frames go, back to back as floats; only the library can set it"),
     BF_ULONG("max-size", 0, "Room at the pointer; what does not fit is discarded, with a warning", .unit = "bytes"),
+    BF_ENUM("memory-location", HOST, locations, "With buffer, the pointer is an OpenCL buffer"),
     {0},
 };
 
@@ -15,6 +16,10 @@ static void describe(BfTask *task)
     /* Then a frame's place depends on the depths of those before it. */
     if (bf_input(task, 0)->missing_planes == BF_UNKNOWN)
         bf_self(task)->flags = BF_IN_TURN;
+    if (in_buffer(task)) {
+        bf_require_buffer(task, bf_pointer(task, "pointer"), bf_int(task, "max-size"));
+        bf_self(task)->flags |= BF_ANYWHERE;
+    }
 }
 
 static void process(BfTask *task)
@@ -30,9 +35,11 @@ static void process(BfTask *task)
         start = *taken;
         *taken += samples;
     }
-    if (start < room)
-        memcpy((float *)bf_pointer(task, "pointer") + start, bf_data(in, 0),
-               MIN(samples, room - start) * sizeof(float));
+    const gsize bytes = CLAMP(room - start, 0, samples) * sizeof(float);
+    if (bytes && in_buffer(task))
+        bf_copy_to_buffer(task, bf_pointer(task, "pointer"), start * sizeof(float), bf_in(task, 0), bytes);
+    else if (bytes)
+        memcpy((float *)bf_pointer(task, "pointer") + start, bf_data(in, 0), bytes);
     if (start + samples > room)
         bf_warn(task, "the frames exceed max-size=%ld, and the rest is discarded", bf_int(task, "max-size"));
 }

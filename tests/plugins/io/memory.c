@@ -41,6 +41,6 @@ TEST("/io/memory/refusals")
 {
     assert_refused(BF_ERROR_PIPELINE, "pointer is not set", "memory-in ! null", NULL);
     assert_refused(BF_ERROR_PIPELINE, "only the library", "memory-in pointer=4096 ! null", NULL);
-    assert_refused(BF_ERROR_PIPELINE, "buffer is not provided", "memory-in memory-location=buffer ! null", NULL);
+    assert_refused(BF_ERROR_PIPELINE, "only floats", "memory-in memory-location=buffer bitdepth=8 ! null", NULL);
     assert_refused(BF_ERROR_PIPELINE, "pointer is not set", "dummy-data ! memory-out max-size=4", NULL);
 }

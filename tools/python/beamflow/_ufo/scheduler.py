@@ -70,7 +70,7 @@ def _add_signals(graph: Graph, name: str, task: TaskNode) -> tuple[str, str]:
     signal = "generated" if mode & TaskMode.GENERATOR else "processed"
     if not task._handlers[signal] or isinstance(task, OutputTask):
         return name, name
-    if task._name == "memory-out":
+    if task._name == "memory-out" and task.props.memory_location.value_nick == "host":
         graph._nodes[name] = Node._in_python(name, functools.partial(AnnouncingMemoryOut, task))
         return name, name
     announcer = f"{name} {signal}"
