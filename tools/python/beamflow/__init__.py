@@ -21,8 +21,10 @@ from ._errors import (
     PipelineError,
 )
 from ._graph import Graph, Node, apply, source
+from ._projector import Projector
 from ._reconstruct import reconstruct
-from ._session import Progress, RunOptions, devices
+from ._scan import Frames, Geometry, Scan
+from ._session import Progress, RunOptions, devices, free_idle
 
 __all__ = [
     "BeamflowWarning",
@@ -30,16 +32,21 @@ __all__ = [
     "CancelledError",
     "DeviceError",
     "Error",
+    "Frames",
+    "Geometry",
     "Graph",
     "InputError",
     "Node",
     "OutputError",
     "PipelineError",
     "Progress",
+    "Projector",
     "RunOptions",
+    "Scan",
     "apply",
     "devices",
     "filters",
+    "free_idle",
     "reconstruct",
     "source",
 ]

@@ -101,6 +101,8 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "bf_resources_new": (_P, _S),
     "bf_resources_enable_profiling": (None, _P),
     "bf_resources_to_json": (_P, _P, _P),
+    "bf_resources_free_idle": (c_int64, _P),
+    "bf_resources_unload_compiler": (None, _P),
     "bf_graph_new": (_P, _P),
     "bf_graph_from_json": (_P, _P, _S, c_ssize_t, _P),
     "bf_graph_load": (_P, _P, _S, _P),
@@ -150,6 +152,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "bf_tomo_on_warning": (None, _P, WarningFunc, _P),
     "bf_tomo_set_runner": (None, _P, Runner, _P),
     "bf_tomo_set_probe_runner": (None, _P, Runner, _P),
+    "bf_tomo_scan_to_json": (_P, _P, _P),
     "bf_tomo_graph": (_P, _P, _P),
     "bf_tomo_reconstruct": (c_int, _P, _P),
 }

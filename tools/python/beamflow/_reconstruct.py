@@ -20,6 +20,7 @@ from . import _abi
 from ._bridge import Array, PythonFilter, as_numbers
 from ._errors import InputError, PipelineError
 from ._library import call, decode, encode, lib, owned, take_text
+from ._scan import Scan
 from ._session import RunOptions, Session
 from ._sinks import Collector
 from ._sources import is_iterator, source_of, viewed
@@ -130,7 +131,7 @@ def reconstruct(
 ) -> Array | tuple[Array, dict[str, Any] | None]:
     """Reconstructs a scan, and returns the float32 volume as (row, y, x).
 
-    `data` is the projections as (view, row, column), or the path of a whole scan. `flats`, `darks`, and the keywords
+    `data` is the projections as (view, row, column), a `Scan`, or the path of one. `flats`, `darks`, and the keywords
     `projections`, `flats_after` and `sinograms`, are arrays or paths; `darks` may be one number. `angles` is a list of
     degrees, or a file.
 
@@ -144,13 +145,15 @@ def reconstruct(
     session = Session(cast(RunOptions, {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}))
     if "try" in options:
         options["try_"] = options.pop("try")
-    if data is not None:
+    if data is not None and not isinstance(data, Scan):
         whole = _is_path(data) and flats is None and (darks is None or isinstance(darks, numbers.Real))
         key = "scan" if whole else "projections"
         if options.get(key) is not None:
             raise TypeError(f"reconstruct() got its {key} twice")
         options[key] = data
     options.update(flats=flats, darks=str(darks) if isinstance(darks, numbers.Real) else darks, angles=angles)
+    if isinstance(data, Scan):
+        options = data._options | {key: value for key, value in options.items() if value is not None}
     # An option that may be switched on with a value is off when it is False.
     given = {
         key: value for key, value in options.items() if value is not None and not (value is False and key in _OPTIONS)

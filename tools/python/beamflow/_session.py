@@ -23,6 +23,7 @@ from ._library import Text, call, decode, encode, lib, take_text
 # Seconds between two looks at whether a wait should end.
 POLL = 0.05
 _END = object()
+_all_resources: list[int] = []
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ def _shared_resources(selection: str | None, profiling: bool) -> int:
     resources: int = lib.bf_resources_new(None if selection is None else encode(selection))
     if profiling:
         lib.bf_resources_enable_profiling(resources)
+    _all_resources.append(resources)
     return resources
 
 
@@ -94,6 +96,16 @@ def devices(selection: str | int | None = None) -> list[dict[str, Any]]:
     """Every OpenCL device, as `beamflow devices --json` describes it."""
     found: list[dict[str, Any]] = json.loads(take_text(call(lib.bf_resources_to_json, _resources(selection))))
     return found
+
+
+def free_idle() -> int:
+    """Frees the device and pinned memory that runs have left for later ones, and lets drivers unload their compilers.
+
+    Returns the bytes of that memory. Later runs work as before.
+    """
+    for resources in _all_resources:
+        lib.bf_resources_unload_compiler(resources)
+    return sum(map(lib.bf_resources_free_idle, _all_resources))
 
 
 class Session:
