@@ -30,6 +30,8 @@ extern const char *const hdf5_endings[];
 /* hdf5-layout.c: the new dataset. */
 
 hid_t hdf5_sample_type(const ImageFormat *format);
+/* With hdf5_lock(): a new file whose headers take blocks of `front` bytes, or of the usual size for 0. */
+hid_t hdf5_create(const Writing *writing, const char *path, gint64 front);
 /* Where the samples must begin for the headers of so many images to fit before them. */
 gint64 hdf5_front(gint64 images);
 /* libhdf5 cannot close a file that has failed to grow. So this fails the task unless a file may have `size`

@@ -84,6 +84,23 @@ static gboolean lies_in_place(const Writing *writing, hid_t dataset, gint64 imag
            (gint64)offset == writing->file->front + image * image_bytes(writing->format);
 }
 
+hid_t hdf5_create(const Writing *writing, const char *path, gint64 front)
+{
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+
+    /* libhdf5 2 would take a later format, whose root group has the time in it. */
+    H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110);
+    /* The headers fill one block at the front, and the chunks follow it in their order. */
+    if (front > 0) {
+        H5Pset_meta_block_size(access, front);
+        H5Pset_small_data_block_size(access, 0);
+    }
+    const hid_t file =
+        hdf5_checked(writing->task, writing->file->path, H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    H5Pclose(access);
+    return file;
+}
+
 gboolean hdf5_make_headers(const Writing *writing, const char *path)
 {
     const OutputFile *file = writing->file;
@@ -92,16 +109,11 @@ gboolean hdf5_make_headers(const Writing *writing, const char *path)
     if (file->front == 0 || bf_failed(writing->task))
         return FALSE;
     hdf5_lock();
-    /* The headers fill one block at the front, and the chunks follow it in their order. */
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_meta_block_size(access, file->front);
-    H5Pset_small_data_block_size(access, 0);
-    const hid_t to = hdf5_checked(writing->task, file->path, H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    const hid_t to = hdf5_create(writing, path, file->front);
     const hid_t dataset = create_dataset(writing, to, TRUE);
     const gboolean in_place = lies_in_place(writing, dataset, 0) && lies_in_place(writing, dataset, file->images - 1);
     hdf5_add_dataset(writing, to, dataset, (Target){.alone = TRUE});
     hdf5_checked(writing->task, file->path, H5Fclose(to));
-    H5Pclose(access);
     hdf5_unlock();
     return in_place && !bf_failed(writing->task);
 }
@@ -134,9 +146,8 @@ void hdf5_copy_samples(const Writing *writing, const char *path, Target target)
     if (!target.alone)
         output_disown(path);
     hdf5_lock();
-    const hid_t to = hdf5_checked(task, file->path,
-                                  target.alone ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)
-                                               : H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT));
+    const hid_t to = target.alone ? hdf5_create(writing, path, 0)
+                                  : hdf5_checked(task, file->path, H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT));
     const hid_t dataset = create_dataset(writing, to, FALSE);
     for (gint64 i = 0; i < file->images && !bf_failed(task); i++) {
         const int code = read_all(file->descriptor, image, bytes, file->front + i * bytes);

@@ -240,8 +240,7 @@ static int write_virtual(const Writing *writing, const char *path, const char *f
     if (bf_failed(writing->task))
         return ECANCELED;
     hdf5_lock();
-    const hid_t to =
-        hdf5_checked(writing->task, writing->file->path, H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    const hid_t to = hdf5_create(writing, path, 0);
     hdf5_add_dataset(writing, to, create_virtual(writing, to, folder), (Target){.alone = TRUE});
     hdf5_checked(writing->task, writing->file->path, H5Fclose(to));
     hdf5_unlock();
