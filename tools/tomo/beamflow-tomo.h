@@ -40,6 +40,8 @@ BF_API void bf_tomo_set_angles(BfTomo *tomo, const double *degrees, gsize count)
 BF_API void bf_tomo_on_note(BfTomo *tomo, BfWarningFunc func, void *data);
 /* `func` gets the library's own warnings, on the calling thread. Those of a run go to the run. */
 BF_API void bf_tomo_on_warning(BfTomo *tomo, BfWarningFunc func, void *data);
+/* Where a sink takes the slices, `func` gets the text that report.json would have, with a null `graph`. */
+BF_API void bf_tomo_on_report(BfTomo *tomo, BfWarningFunc func, void *data);
 
 /* Executes a run for the library: the place to set limits, report progress and cancel. */
 typedef gboolean (*BfTomoRunner)(BfRun *run, void *data, GError **error);

@@ -40,7 +40,7 @@ static gboolean finish(Work *work, Outcome *outcome, GError **error)
     if (!complete_outcome(outcome, error))
         return FALSE;
     if (!outcome->preview)
-        return TRUE;
+        return !work->session->on_report || report_write(outcome, error);
     /* The previews change no slice, and neither their addresses nor a stack's mean anything to another process. */
     const Scan files = scan_without_stacks(work->recipe.scan);
     Work from_files = *work;

@@ -20,6 +20,8 @@ typedef struct {
     int cancelled;
 
     BfWarningFunc on_note, on_warning;
+    BfWarningFunc on_report; /* of slices that go to the application */
+    void *report_data;
     void *note_data, *warning_data;
     BfTomoRunner runner, probe_runner;
     void *runner_data, *probe_data;

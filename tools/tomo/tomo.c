@@ -85,6 +85,12 @@ void bf_tomo_cancel(BfTomo *tomo)
     g_atomic_int_set(&tomo->session.cancelled, TRUE);
 }
 
+void bf_tomo_on_report(BfTomo *tomo, BfWarningFunc func, void *data)
+{
+    tomo->session.on_report = func;
+    tomo->session.report_data = data;
+}
+
 void bf_tomo_on_note(BfTomo *tomo, BfWarningFunc func, void *data)
 {
     tomo->session.on_note = func;

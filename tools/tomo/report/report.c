@@ -223,11 +223,12 @@ static void add_run(JsonObject *report, const Outcome *outcome)
 gboolean report_write(const Outcome *outcome, GError **error)
 {
     const Recipe *recipe = outcome->recipe;
-    g_autofree char *graph = bf_graph_to_json(outcome->graph), *valid_graph = g_utf8_make_valid(graph, -1);
+    g_autofree char *graph = outcome->graph ? bf_graph_to_json(outcome->graph) : g_strdup("null");
+    g_autofree char *valid_graph = g_utf8_make_valid(graph, -1);
     g_autoptr(JsonNode) root = json_node_new(JSON_NODE_OBJECT);
     JsonObject *report = json_object_new();
 
-    if (recipe->output.bits < 32)
+    if (recipe->output.bits < 32 && outcome->preview)
         warn_of_clipping(outcome->session, recipe, &outcome->preview->cuts);
     json_node_take_object(root, report);
     json_object_set_int_member(report, "format", REPORT_FORMAT);
@@ -240,6 +241,11 @@ gboolean report_write(const Outcome *outcome, GError **error)
     add_findings(report, outcome);
     add_run(report, outcome);
     json_object_set_member(report, "graph", json_from_string(valid_graph, NULL));
+    if (!outcome->preview) {
+        g_autofree char *whole = json_to_string(root, FALSE);
+        outcome->session->on_report(whole, outcome->session->report_data);
+        return TRUE;
+    }
 
     g_autoptr(GString) page = report_page(outcome, report);
     g_autofree char *text = json_to_string(root, TRUE);
