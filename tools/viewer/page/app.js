@@ -1,6 +1,6 @@
 // Puts the page together, and loads the tab on show whenever something changes.
 import {adviceButtons} from './advice.js';
-import {beginCheck, isChecked, runCheck, setWarnings} from './check.js';
+import {beginCheck, runCheck, setWarnings} from './check.js';
 import {compareTab} from './compare.js';
 import {beginControls, markWrong, numberOf} from './controls.js';
 import {byId, make} from './dom.js';
@@ -8,7 +8,7 @@ import {beginHistogram} from './histogram.js';
 import {beginProfile} from './profile.js';
 import {ask, hasNewerTask, runLatest, sleep} from './server.js';
 import {beginStage, markOutdated, setTool, stage} from './stage.js';
-import {begin, canUndo, on, setOptions, state, undo} from './state.js';
+import {begin, canUndo, isChecked, on, setOptions, state, undo} from './state.js';
 import {sweepTab} from './sweep.js';
 import {projectionTab, sinogramTab, sliceTab} from './tabs.js';
 import {volumeTab} from './volume.js';

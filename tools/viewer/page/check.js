@@ -2,9 +2,8 @@
 import {adviceButtons} from './advice.js';
 import {byId, counted, make} from './dom.js';
 import {ask} from './server.js';
-import {emit, on, state} from './state.js';
+import {emit, isChecked, on, state} from './state.js';
 
-let checkedOptions = null;
 const further = new Map();
 
 function remark(kind, code, text, buttons) {
@@ -38,19 +37,15 @@ export function setWarnings(code, messages) {
   draw();
 }
 
-export const isChecked = () => checkedOptions === JSON.stringify(state.options);
-
 function markAge() {
-  if (state.check) state.check.isOutdated = !isChecked();
   byId('remarks').classList.toggle('outdated', !isChecked());
 }
 
 export async function runCheck(signal) {
-  const options = JSON.stringify(state.options);
+  const {options} = state;
   if (isChecked()) return;
-  const check = await ask('check', state.options, signal);
-  Object.assign(state, {check});
-  checkedOptions = options;
+  const check = await ask('check', options, signal);
+  Object.assign(state, {check: {...check, options}});
   markAge();
   draw();
   emit('check');

@@ -109,7 +109,7 @@ function makeAuto(name, field) {
   };
   updates.push(() => {
     press(button, isOn());
-    const isKnown = isOn() && valueInUse(name) !== null && !state.check.isOutdated;
+    const isKnown = isOn() && valueInUse(name) !== null && state.check.options[name] === state.options[name];
     if (isDefault) field.placeholder = isKnown ? short(valueInUse(name), 6) : '';
   });
   return button;

@@ -1,6 +1,6 @@
 // The panes that are on show, and what the pointer does in them.
 import {MARK, byId, clamp, duration, make, press, short} from './dom.js';
-import {emit, on, setOptions, state, valueInUse} from './state.js';
+import {emit, isChecked, on, setOptions, state, valueInUse} from './state.js';
 
 const TOOLS = {
   pan: {name: 'Move', key: 'm', hint: 'Drag to move, and turn the wheel to zoom.'},
@@ -20,7 +20,7 @@ function levelOf(value) {
   const top = {8: 255, 16: 65535}[state.options.bits];
   const given = (state.options.range || '').split(':').map(parseFloat);
   const [low, high] = (given.length === 2 ? given : [valueInUse('minimum'), valueInUse('maximum')]).map(f);
-  if (!top || !(high > low) || (given.length < 2 && state.check.isOutdated)) return '';
+  if (!top || !(high > low) || (given.length < 2 && !isChecked())) return '';
   return `   level ${Math.floor(Math.min(f(f(clamp(value, low, high) - low) * f(top / f(high - low))), top))}`;
 }
 

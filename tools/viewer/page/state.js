@@ -6,7 +6,7 @@ export const state = {
   start: null, // the scan's size and name, and the options that a page may set
   options: {}, // text by name, as on the command line
   row: 0, // of the detector, before binning
-  check: null, // the last that succeeded
+  check: null, // the last that succeeded, with its `options`
 };
 
 const events = new EventTarget();
@@ -46,6 +46,9 @@ export function setOptions(changes) {
   state.options = changed(changes);
   announce();
 }
+
+export const isChecked = () =>
+  Boolean(state.check) && JSON.stringify(state.check.options) === JSON.stringify(state.options);
 
 export const canUndo = () => earlier.length > 0;
 
