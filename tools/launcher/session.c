@@ -106,6 +106,11 @@ static BfResources *new_resources(const char *devices)
     return resources;
 }
 
+BfResources *session_resources_alone(void)
+{
+    return new_resources(options.devices);
+}
+
 BfResources *session_resources(void)
 {
     g_autoptr(GError) error = NULL;

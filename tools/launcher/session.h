@@ -7,6 +7,8 @@ extern const GOptionEntry common_options[];
 
 /* Also starts listening for signals and joins an MPI job, so call it before any thread starts. */
 BfResources *session_resources(void);
+/* Without either. */
+BfResources *session_resources_alone(void);
 /* Whether this is the only process, or the first rank of a job. The others are always quiet. */
 gboolean session_is_first(void);
 gboolean session_is_quiet(void);

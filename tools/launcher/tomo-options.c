@@ -26,11 +26,8 @@ static void print_warning(const char *message, void *unused G_GNUC_UNUSED)
         fprintf(stderr, "beamflow: warning: %s\n", message);
 }
 
-GPtrArray *parse_tomo_options(const Command *command, const GOptionEntry *own, char ***argv, GError **error)
+GPtrArray *add_tomo_options(GArray *entries)
 {
-    g_autoptr(GArray) entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
-    g_autoptr(GPtrArray) pairs = given = g_ptr_array_new_with_free_func(g_free);
-
     for (int i = 0; bf_tomo_option(i); i++) {
         const BfTomoOption *option = bf_tomo_option(i);
         const int flags = (option->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG) |
@@ -39,6 +36,14 @@ GPtrArray *parse_tomo_options(const Command *command, const GOptionEntry *own, c
                                     option->argument};
         g_array_append_val(entries, entry);
     }
+    return given = g_ptr_array_new_with_free_func(g_free);
+}
+
+GPtrArray *parse_tomo_options(const Command *command, const GOptionEntry *own, char ***argv, GError **error)
+{
+    g_autoptr(GArray) entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    g_autoptr(GPtrArray) pairs = add_tomo_options(entries);
+
     for (; own->long_name; own++)
         g_array_append_val(entries, *own);
     return parse_options(command, &g_array_index(entries, GOptionEntry, 0), TRUE, argv, error) ? g_steal_pointer(&pairs)
