@@ -120,6 +120,20 @@ def test_sinograms_with_set_and_odd_names(tmp_path):
     assert abs(shown[44:52, 24:32].mean() / 0.031 - 1) < 0.02
 
 
+def test_settings_go_out_and_come_back(scan, tmp_path):
+    """Through a file in another folder, with paths that were relative."""
+    own = [f"{scan.name}", f"--flats={scan.name}/flats", "--set=reconstruct.scale=2", "--set=rings.size=9"]
+    options = {"axis": "46.25", "rings": "mean", "mask": "true"}
+    with Viewer(*own, "--output", tmp_path / "out", cwd=scan.parent) as viewer:
+        shown, path = viewer.ask("slice", at=4, **options), viewer.ask("save", "POST", **options)["path"]
+    reconstruct(scan, "--settings", path, "--output", tmp_path / "again")
+    np.testing.assert_array_equal(shown, slices_in(tmp_path / "again")[4])
+    with Viewer(scan, "--settings", path, "--axis=47") as viewer:
+        assert viewer.ask("start")["options"] == options | {"axis": "47"}
+        command = viewer.ask("command", rings="mean")["command"]
+        assert "--flats /" in command and "--settings" not in command and "--mask" not in command
+
+
 def test_volume_and_settings(viewer):
     options = {"axis": 46.25, "filter": "hann", "zingers": True, "region": "8,4,60,70"}
     path = Path(viewer.ask("save", "POST", **options)["path"])

@@ -1,52 +1,35 @@
 /* `beamflow view`. The server is a module, so that no other command loads its libraries. */
-#include "../launcher/session.h"
+#include "../launcher/tomo-options.h"
 #include "module.h"
 
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 
-static GPtrArray *given;
-
-static gboolean take_option(const char *option, const char *value, void *unused G_GNUC_UNUSED,
-                            GError **error G_GNUC_UNUSED)
+/* Of the common options, only those that limit a run. Returns the library's, which end with NULL. */
+static GPtrArray *parse(char ***argv, int *port, GError **error)
 {
-    g_ptr_array_add(given, g_strdup(option + strlen("--")));
-    g_ptr_array_add(given, g_strdup(value ? value : "true"));
-    return TRUE;
-}
-
-static gboolean parse(char ***argv, int *port, char **devices, GError **error)
-{
-    static const char *const limits[] = {"memory",     "device-memory", "scratch", "threads",
-                                         "batch-size", "part-size",     NULL};
+    static const char *const limits[] = {"devices", "memory",     "device-memory", "scratch",
+                                         "threads", "batch-size", "part-size",     NULL};
     g_autoptr(GArray) entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
-    GOptionEntry entry = {"port", 0, 0, G_OPTION_ARG_INT, port, "The port on 127.0.0.1 (default: a free one)", "N"};
+    const GOptionEntry entry = {"port", 0, 0, G_OPTION_ARG_INT, port, "The port on 127.0.0.1 (default: a free one)",
+                                "N"};
+    g_autoptr(GPtrArray) pairs = add_tomo_options(g_array_append_val(entries, entry));
 
-    g_array_append_val(entries, entry);
-    for (int i = 0; bf_tomo_option(i); i++) {
-        const BfTomoOption *option = bf_tomo_option(i);
-        entry = (GOptionEntry){option->name,    0, 0, G_OPTION_ARG_CALLBACK, (void *)take_option, option->help,
-                               option->argument};
-        entry.flags = option->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
-        if (!g_str_equal(option->name, "scan"))
-            g_array_append_val(entries, entry);
+    for (const GOptionEntry *common = common_options; common->long_name; common++)
+        if (g_strv_contains(limits, common->long_name))
+            g_array_append_val(entries, *common);
+    if (!parse_options(&view_command, &g_array_index(entries, GOptionEntry, 0), FALSE, argv, error) ||
+        (g_strv_length(*argv) > 2 &&
+         !usage_error(error, "view takes one scan or output, but '%s' follows it", (*argv)[2])) ||
+        ((*port < 0 || *port > G_MAXUINT16) && !usage_error(error, "--port %d must be from 1 to 65535", *port)))
+        return NULL;
+    if ((*argv)[1]) {
+        g_ptr_array_add(pairs, g_strdup("scan"));
+        g_ptr_array_add(pairs, g_strdup((*argv)[1]));
     }
-    for (const GOptionEntry *common = common_options; common->long_name; common++) {
-        entry = *common;
-        if (g_str_equal(entry.long_name, "devices"))
-            entry.arg_data = devices;
-        if (entry.arg_data == devices || g_strv_contains(limits, entry.long_name))
-            g_array_append_val(entries, entry);
-    }
-    if (!parse_options(&view_command, &g_array_index(entries, GOptionEntry, 0), FALSE, argv, error))
-        return FALSE;
-    if (g_strv_length(*argv) > 2)
-        return usage_error(error, "view takes one scan or output, but '%s' follows it", (*argv)[2]);
-    if ((*argv)[1])
-        take_option("--scan", (*argv)[1], NULL, NULL);
-    g_ptr_array_add(given, NULL);
-    return (*port >= 0 && *port <= G_MAXUINT16) || usage_error(error, "--port %d must be from 1 to 65535", *port);
+    g_ptr_array_add(pairs, NULL);
+    return g_steal_pointer(&pairs);
 }
 
 static const ViewerModule *load_module(GError **error)
@@ -66,23 +49,23 @@ static const ViewerModule *load_module(GError **error)
 
 static gboolean view(char ***argv, GError **error)
 {
-    g_autoptr(GPtrArray) pairs = given = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *devices = NULL, *address = NULL;
-    const ViewerModule *module;
+    g_autofree char *address = NULL;
     sigset_t signals;
     int port = 0, number;
+    g_autoptr(GPtrArray) pairs = parse(argv, &port, error);
+    const ViewerModule *module = pairs ? load_module(error) : NULL;
 
-    if (!parse(argv, &port, &devices, error) || !(module = load_module(error)))
+    if (!module)
         return FALSE;
     /* Before any thread starts, so that this one alone takes them. */
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    g_autoptr(BfResources) resources = bf_resources_new(devices);
+    g_autoptr(BfResources) resources = session_resources_alone();
     g_autoptr(BfRegistry) registry = load_registry();
-    Viewer *viewer = module->start(&(Launch){registry, resources, session_probe, (char **)pairs->pdata, port}, &address,
-                                   &port, error);
+    Viewer *viewer = module->start(&(Launch){registry, resources, session_probe_alone, (char **)pairs->pdata, port},
+                                   &address, &port, error);
     if (!viewer)
         return FALSE;
     printf("%s\nFrom another computer, first run: ssh -N -L %d:127.0.0.1:%d %s@%s\nCtrl-C ends the viewer.\n", address,

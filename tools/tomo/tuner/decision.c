@@ -37,21 +37,6 @@ static char *key_of(const Given *given, gboolean with_late)
     return g_string_free(key, FALSE);
 }
 
-static void copy_given(const Given *from, Given *to)
-{
-    GHashTableIter each;
-    void *name, *text;
-
-    g_hash_table_iter_init(&each, from->texts);
-    while (g_hash_table_iter_next(&each, &name, &text))
-        g_hash_table_insert(to->texts, name, g_strdup(text));
-    for (Role role = 0; role < ROLES; role++)
-        to->sources[role] = g_strdup(from->sources[role]);
-    to->sink = g_strdup(from->sink);
-    to->angles = from->angles ? g_array_ref(from->angles) : NULL;
-    g_ptr_array_extend(to->settings, from->settings, (GCopyFunc)(void *)g_strdup, NULL);
-}
-
 static void keep_note(const char *note, void *notes)
 {
     g_ptr_array_add(notes, g_strdup(note));
@@ -74,7 +59,7 @@ static Decision *decision_new(BfTuner *tuner, const BfTomo *tomo)
     decision->notes = g_ptr_array_new_with_free_func(g_free);
     decision->all_options = key_of(&tomo->given, TRUE);
     decision->basic_options = key_of(&tomo->given, FALSE);
-    copy_given(&tomo->given, &decision->tomo->given);
+    given_copy(&tomo->given, &decision->tomo->given);
     bf_tomo_on_note(decision->tomo, keep_note, decision->notes);
     use_runners(decision->work.session, tomo);
     return decision;
