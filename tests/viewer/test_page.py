@@ -248,6 +248,27 @@ def test_wrong_value_shows_its_message_and_the_page_goes_on(page, plain):
     np.testing.assert_array_equal(page.values(), slices_in(plain)[5])
 
 
+def test_iterative_method_and_cancel(browser, scan, tmp_path):
+    options = {"axis": 46.5, "bin": 2, "method": "tv", "iterations": 3}
+    with Viewer(scan, "--output", tmp_path, *(f"--{name}={value}" for name, value in options.items())) as viewer:
+        page = Page(browser, viewer)
+        found = viewer.ask("check", **options)["strength"]
+        assert float(page["option-strength"].get_attribute("placeholder")) == pytest.approx(found, rel=1e-5)
+        page["option-strength"].send_keys(Keys.UP)
+        page.rest()
+        strength = float(page["option-strength"].get_property("value"))
+        assert strength == pytest.approx(1.19 * found, rel=0.01)
+        np.testing.assert_array_equal(page.values(), viewer.ask("slice", at=5, strength=strength, **options))
+
+        page["option-iterations"].send_keys("0000", Keys.ENTER)
+        page["reconstruct"].click()
+        page.until(lambda: page["job"].text == "0 of 5 slices" and page["status"].text == "computing…")
+        page["cancel"].click()
+        page.until(lambda: page["job"].text == "Cancelled")
+        page.choose("option-method", "")
+        assert "--axis 46.5 --bin 2 --output" in page["command"].text and not page["error"].is_displayed()
+
+
 def test_scan_without_an_axis_and_with_markup_in_its_name(browser, tmp_path):
     name = "<img src=x onerror=alert(1)>&amp;"
     noise = np.random.default_rng(0).uniform(0.4, 0.9, (120, ROWS, scans.WIDTH))

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+import urllib.parse
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,8 @@ def wait_for_volume(viewer):
         {"axis": 46.5, "delta_beta": 50, **OPTICS},
         {"axis": 46.5, "bin": 2, "views": "0:120:2", "columns": "2:94", "air": "2:8"},
         {"axis": 46.5, "auto": True},
+        {"axis": 46, "method": "tv", "strength": 30, "iterations": 4, "rings": "mean"},
+        {"axis": 46.5, "method": "cgls", "bin": 2, "views": "0:120:2", "columns": "2:94", "air": "2:8"},
         {"axis": 30, "arc": 360, "half_acquisition": True},
         {"axis": 28.5, "arc": 360, "half_acquisition": True},
         {"axis": 46.5, **CONE},
@@ -260,6 +263,24 @@ def test_connections_are_bounded(scan):
         assert all(connection.getresponse().read() for connection in held)
         with pytest.raises(ConnectionError):
             viewer.request("start")
+
+
+def test_newer_request_cancels_and_so_does_the_button(scan, tmp_path):
+    endless = {"axis": 46.5, "method": "sirt", "iterations": 100000}
+    with Viewer(scan, "--output", tmp_path) as viewer:
+        viewer.ask("slice", **endless | {"iterations": 1})
+        older = viewer.send(f"slice?{urllib.parse.urlencode(endless)}")
+        viewer.ask("reconstruct", "POST", **endless)
+        while viewer.ask("progress")["total"] != ROWS:
+            time.sleep(0.05)
+        with pytest.raises(ValueError, match="cancel that first"):
+            viewer.ask("reconstruct", "POST")
+        assert viewer.ask("slice", axis=46.5).any()
+        assert older.getresponse().status == 409
+        viewer.ask("cancel", "POST")
+        assert wait_for_volume(viewer)["state"] == "cancelled"
+        viewer.ask("reconstruct", "POST", **endless)
+    assert viewer.process.returncode == 130 and not (tmp_path / "report.json").exists()
 
 
 def test_ends_on_a_signal_and_names_what_is_wrong(scan, tmp_path):

@@ -15,6 +15,13 @@ static gboolean decides_late(const Options *options)
     return options->automatic || options->align || g_strcmp0(option_text(options, "tilt"), "auto") == 0;
 }
 
+/* Beside a search by held-out views a check costs little, and one that came later would search again. */
+static gboolean searches(const Options *options)
+{
+    return method_is_iterative(options->method) &&
+           isnan(g_str_equal(options->method, "tv") ? options->strength : options->iterations);
+}
+
 static void add_escaped(GString *key, const char *text)
 {
     g_autofree char *escaped = g_strescape(text ? text : "", NULL);
@@ -181,7 +188,7 @@ Decision *tuner_decide(BfTuner *tuner, BfTomo *tomo, gboolean findings, GError *
     }
     if (!options_parse(&wanted->tomo->given, tuner->registry, &wanted->work.options, error))
         return NULL;
-    Decision *basis = findings ? NULL : find_basis(&tuner->checked, wanted);
+    Decision *basis = findings || searches(&wanted->work.options) ? NULL : find_basis(&tuner->checked, wanted);
     if (basis ? !derive(wanted, use(tuner, basis), error) : !check(wanted, error))
         return NULL;
     return use(tuner, g_steal_pointer(&wanted));

@@ -31,7 +31,7 @@ const SECTIONS = {
     ['method', 'Method', 'default'],
     ['filter', 'Filter', 'default (ramp)', () => !isIterative()],
     ['strength', 'Strength', '', () => state.options.method === 'tv'],
-    ['iterations', 'Iterations', 'until it stops', isIterative],
+    ['iterations', 'Iterations', 'auto', isIterative],
   ],
   Volume: [
     ['region', 'Region', 'whole slice'],

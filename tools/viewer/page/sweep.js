@@ -1,4 +1,5 @@
 // The slice for several values of one option. A click takes the best.
+import {runCheck} from './check.js';
 import {SCALES, choicesOf, numberOf, stepped} from './controls.js';
 import {fillMenu, make} from './dom.js';
 import {askPicture} from './server.js';
@@ -46,7 +47,7 @@ export function sweepTab() {
   }
 
   function prepare(pane, name, value) {
-    const changes = {[name]: value, ...(name === 'strength' && {method: 'tv'})};
+    const changes = {[name]: value};
     const chosen = state.options[name] || (name === 'filter' ? 'ramp' : '');
     const isCurrent = SCALES[name] ? value === stepped(name, numberOf(name), 0) : value === chosen;
     pane.caption.textContent = value || 'off';
@@ -63,6 +64,9 @@ export function sweepTab() {
     const name = menu.value;
     stepLabel.hidden = !SCALES[name];
     stepName.textContent = SCALES[name] && SCALES[name].isRatio ? 'Factor' : 'Step';
+    if (name === 'strength' && state.options.method !== 'tv') throw new Error('a strength needs --method tv');
+    // It tells the value in the middle.
+    if (SCALES[name] && !Number.isFinite(parseFloat(state.options[name]))) await runCheck(signal);
     const requests = valuesOf(name, Number(step.value)).map((value, i) => prepare(panes[i], name, value));
     // No picture may stand under another's value.
     if (JSON.stringify(requests) !== shown) panes.forEach((pane) => (pane.picture = null));
