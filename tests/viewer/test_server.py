@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+import urllib.parse
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,8 @@ def wait_for_volume(viewer):
         {"axis": 46.5, "delta_beta": 50, **OPTICS},
         {"axis": 46.5, "bin": 2, "views": "0:120:2", "columns": "2:94", "air": "2:8"},
         {"axis": 46.5, "auto": True},
+        {"axis": 46, "method": "tv", "strength": 30, "iterations": 4, "rings": "mean"},
+        {"axis": 46.5, "method": "cgls", "bin": 2, "views": "0:120:2", "columns": "2:94", "air": "2:8"},
         {"axis": 30, "arc": 360, "half_acquisition": True},
         {"axis": 28.5, "arc": 360, "half_acquisition": True},
         {"axis": 46.5, **CONE},
@@ -118,6 +121,20 @@ def test_sinograms_with_set_and_odd_names(tmp_path):
     assert len(list(tmp_path.iterdir())) == 1
     np.testing.assert_array_equal(shown, run_command(command, tmp_path / "out", cwd=tmp_path)[1])
     assert abs(shown[44:52, 24:32].mean() / 0.031 - 1) < 0.02
+
+
+def test_settings_go_out_and_come_back(scan, tmp_path):
+    """Through a file in another folder, with paths that were relative."""
+    own = [f"{scan.name}", f"--flats={scan.name}/flats", "--set=reconstruct.scale=2", "--set=rings.size=9"]
+    options = {"axis": "46.25", "rings": "mean", "mask": "true"}
+    with Viewer(*own, "--output", tmp_path / "out", cwd=scan.parent) as viewer:
+        shown, path = viewer.ask("slice", at=4, **options), viewer.ask("save", "POST", **options)["path"]
+    reconstruct(scan, "--settings", path, "--output", tmp_path / "again")
+    np.testing.assert_array_equal(shown, slices_in(tmp_path / "again")[4])
+    with Viewer(scan, "--settings", path, "--axis=47") as viewer:
+        assert viewer.ask("start")["options"] == options | {"axis": "47"}
+        command = viewer.ask("command", rings="mean")["command"]
+        assert "--flats /" in command and "--settings" not in command and "--mask" not in command
 
 
 def test_volume_and_settings(viewer):
@@ -246,6 +263,24 @@ def test_connections_are_bounded(scan):
         assert all(connection.getresponse().read() for connection in held)
         with pytest.raises(ConnectionError):
             viewer.request("start")
+
+
+def test_newer_request_cancels_and_so_does_the_button(scan, tmp_path):
+    endless = {"axis": 46.5, "method": "sirt", "iterations": 100000}
+    with Viewer(scan, "--output", tmp_path) as viewer:
+        viewer.ask("slice", **endless | {"iterations": 1})
+        older = viewer.send(f"slice?{urllib.parse.urlencode(endless)}")
+        viewer.ask("reconstruct", "POST", **endless)
+        while viewer.ask("progress")["total"] != ROWS:
+            time.sleep(0.05)
+        with pytest.raises(ValueError, match="cancel that first"):
+            viewer.ask("reconstruct", "POST")
+        assert viewer.ask("slice", axis=46.5).any()
+        assert older.getresponse().status == 409
+        viewer.ask("cancel", "POST")
+        assert wait_for_volume(viewer)["state"] == "cancelled"
+        viewer.ask("reconstruct", "POST", **endless)
+    assert viewer.process.returncode == 130 and not (tmp_path / "report.json").exists()
 
 
 def test_ends_on_a_signal_and_names_what_is_wrong(scan, tmp_path):

@@ -15,6 +15,13 @@ static gboolean decides_late(const Options *options)
     return options->automatic || options->align || g_strcmp0(option_text(options, "tilt"), "auto") == 0;
 }
 
+/* Beside a search by held-out views a check costs little, and one that came later would search again. */
+static gboolean searches(const Options *options)
+{
+    return method_is_iterative(options->method) &&
+           isnan(g_str_equal(options->method, "tv") ? options->strength : options->iterations);
+}
+
 static void add_escaped(GString *key, const char *text)
 {
     g_autofree char *escaped = g_strescape(text ? text : "", NULL);
@@ -35,21 +42,6 @@ static char *key_of(const Given *given, gboolean with_late)
     for (guint i = 0; given->angles && i < given->angles->len; i++)
         g_string_append_printf(key, "%a ", NUMBER_AT(given->angles, i));
     return g_string_free(key, FALSE);
-}
-
-static void copy_given(const Given *from, Given *to)
-{
-    GHashTableIter each;
-    void *name, *text;
-
-    g_hash_table_iter_init(&each, from->texts);
-    while (g_hash_table_iter_next(&each, &name, &text))
-        g_hash_table_insert(to->texts, name, g_strdup(text));
-    for (Role role = 0; role < ROLES; role++)
-        to->sources[role] = g_strdup(from->sources[role]);
-    to->sink = g_strdup(from->sink);
-    to->angles = from->angles ? g_array_ref(from->angles) : NULL;
-    g_ptr_array_extend(to->settings, from->settings, (GCopyFunc)(void *)g_strdup, NULL);
 }
 
 static void keep_note(const char *note, void *notes)
@@ -74,7 +66,7 @@ static Decision *decision_new(BfTuner *tuner, const BfTomo *tomo)
     decision->notes = g_ptr_array_new_with_free_func(g_free);
     decision->all_options = key_of(&tomo->given, TRUE);
     decision->basic_options = key_of(&tomo->given, FALSE);
-    copy_given(&tomo->given, &decision->tomo->given);
+    given_copy(&tomo->given, &decision->tomo->given);
     bf_tomo_on_note(decision->tomo, keep_note, decision->notes);
     use_runners(decision->work.session, tomo);
     return decision;
@@ -196,7 +188,7 @@ Decision *tuner_decide(BfTuner *tuner, BfTomo *tomo, gboolean findings, GError *
     }
     if (!options_parse(&wanted->tomo->given, tuner->registry, &wanted->work.options, error))
         return NULL;
-    Decision *basis = findings ? NULL : find_basis(&tuner->checked, wanted);
+    Decision *basis = findings || searches(&wanted->work.options) ? NULL : find_basis(&tuner->checked, wanted);
     if (basis ? !derive(wanted, use(tuner, basis), error) : !check(wanted, error))
         return NULL;
     return use(tuner, g_steal_pointer(&wanted));
