@@ -17,6 +17,9 @@ static const BfProperty properties[] = {
     BF_UINT("number", 360, 1, G_MAXUINT, "Frames"),
     BF_DOUBLE("axis", 0, -1e9, 1e9, "Column of the axis, with the centre of column 0 at 0; if unset, the middle"),
     BF_DOUBLE("arc", 180, -1e6, 1e6, "Range of the views; the last is one step short", .unit = "degrees"),
+    BF_DOUBLE("tilt", 0, -45, 45, "Of the axis; positive if it lies further right in later rows", .unit = "degrees"),
+    BF_LIST("across", BF_TYPE_DOUBLES, NULL, "How far the sample lies to the right in each view", .unit = "pixels"),
+    BF_LIST("down", BF_TYPE_DOUBLES, NULL, "How far it lies towards later rows in each view", .unit = "pixels"),
     BF_BOOL("noise", TRUE, "Add counting noise, which is the same in every run"),
     {0},
 };
@@ -42,20 +45,36 @@ static float scatter(guint64 key)
     return ((float)sum / 0xffff - 2) * sqrtf(3);
 }
 
+static double shift_of(BfTask *task, const char *property, gint64 view)
+{
+    gsize count;
+    const double *shifts = bf_list(task, property, &count);
+    return view < (gint64)count ? shifts[view] : 0;
+}
+
 static void add_bodies(BfTask *task, float *line, gint64 view, gint64 row)
 {
     const BfFormat *format = bf_output(task);
-    const double half = (double)format->width / 2, z = (2 * (double)row + 1) / (double)format->height - 1;
-    const double axis = bf_is_set(task, "axis") ? bf_float(task, "axis") : half - 0.5;
+    const double half = (double)format->width / 2, height = (double)format->height,
+                 tilt = bf_float(task, "tilt") * G_PI / 180;
+    const double axis =
+        (bf_is_set(task, "axis") ? bf_float(task, "axis") : half - 0.5) + shift_of(task, "across", view);
     const double angle = even_angle(bf_float(task, "arc") * G_PI / 180, view, format->length, FALSE);
+    const double down = (double)row - shift_of(task, "down", view) - (height - 1) / 2, cosine = cos(tilt),
+                 sine = sin(tilt);
 
     for (gsize i = 0; i < G_N_ELEMENTS(BODIES); i++) {
-        const double off = (z - BODIES[i].z) / BODIES[i].z_radius;
-        const double radius = half * BODIES[i].radius * sqrt(MAX(1 - off * off, 0));
-        const double centre = axis + half * (BODIES[i].x * cos(angle) + BODIES[i].y * sin(angle));
-        const double factor = 2 * BODIES[i].attenuation / half;
-        for (gint64 x = (gint64)MAX(ceil(centre - radius), 0); x < format->width && (double)x < centre + radius; x++)
-            line[x] += (float)(factor * sqrt(MAX(radius * radius - ((double)x - centre) * ((double)x - centre), 0)));
+        const double aside = half * (BODIES[i].x * cos(angle) + BODIES[i].y * sin(angle));
+        /* Where the row crosses the body's own axis, and how its height in the body changes from there. */
+        const double centre = axis + (aside + down * sine) / cosine, climb = 2 * sine / height / BODIES[i].z_radius;
+        const double off = (2 * (down + aside * sine) / cosine / height - BODIES[i].z) / BODIES[i].z_radius;
+        const double radius = half * BODIES[i].radius, reach = radius / cosine,
+                     factor = 2 * BODIES[i].attenuation / half;
+        for (gint64 x = (gint64)CLAMP(ceil(centre - reach), 0, 2 * half);
+             x < format->width && (double)x < centre + reach; x++) {
+            const double right = (double)x - centre, z = off + climb * right;
+            line[x] += (float)(factor * sqrt(MAX(radius * radius * (1 - z * z) - right * right * cosine * cosine, 0)));
+        }
     }
 }
 
@@ -84,6 +103,12 @@ static void describe(BfTask *task)
     out->height = bf_int(task, "height");
     out->length = bf_int(task, "number");
     out->sample = BF_U16;
+    for (const char *const *name = (const char *const[]){"across", "down", NULL}; *name; name++) {
+        gsize count;
+        bf_list(task, *name, &count);
+        if (count && (gint64)count != out->length)
+            bf_fail(task, BF_ERROR_PIPELINE, "%s has %zu values for %ld frames", *name, count, out->length);
+    }
 }
 
 static void process(BfTask *task)

@@ -150,7 +150,7 @@ TEST("/reconstruct/cone-beam/wrong-calls")
     assert_command(2, "--method direct", CONE "--method fourier --output out");
     assert_command(2, "-89 to 89", RECONSTRUCT "--laminography 90 --output out");
     assert_command(2, "decimal point", RECONSTRUCT "--laminography 30,5 --output out");
-    assert_command(2, "give --axis", RECONSTRUCT "--laminography 30 --axis auto --output out");
+    assert_command(1, "give --axis", RECONSTRUCT "--laminography 30 --axis auto --output out");
     assert_command(2, "need --source-distance", RECONSTRUCT "--center-row 3 --output out");
     assert_command(2, "--arc 360",
                    "beamflow reconstruct --projections scan.tif --axis 3 --laminography 30 --output out");

@@ -5,6 +5,7 @@
 enum { NARROWEST = 16, QUICK_COLUMNS = 640, QUICK_BANDS = 2 };
 
 #define ADVICE "compare slices with --try-axis FROM:TO:STEP, and give the best with --axis COLUMN"
+#define OR_ALIGN "give --align if it has moved, or "
 #define HORIZONTAL                                                                                                     \
     "the sample turns about a horizontal axis, near row %.0f, and slices need a vertical one; turn the projections, "  \
     "flats and darks by 90 degrees with the filter `transpose`"
@@ -40,7 +41,7 @@ static gboolean views_give_an_axis(const Recipe *recipe, const AxisFinding *foun
     if (isnan(found->axis))
         return tomo_fail(error, BF_ERROR_INPUT,
                          "found no axis: views half a turn apart are no mirror images. The angles may be wrong, or the "
-                         "sample may have moved or be too faint; " ADVICE);
+                         "sample may have moved or be too faint; " OR_ALIGN ADVICE);
     if (!isnan(found->rival))
         return tomo_fail(error, BF_ERROR_INPUT,
                          "the axis is ambiguous: columns %.1f and %.1f fit equally well; " ADVICE, found->axis,
@@ -48,7 +49,7 @@ static gboolean views_give_an_axis(const Recipe *recipe, const AxisFinding *foun
     if (apart > tolerance && apart > 5 * hypot(found->mirror_uncertainty, found->wedge_uncertainty))
         return tomo_fail(error, BF_ERROR_INPUT,
                          "the estimates of the axis disagree: %.2f from opposite views, %.2f from the sinogram's "
-                         "spectrum. The angles may be wrong, or the sample may have moved; " ADVICE,
+                         "spectrum. The angles may be wrong, or the sample may have moved; " OR_ALIGN ADVICE,
                          found->mirror, found->wedge);
     return TRUE;
 }
@@ -212,7 +213,7 @@ static gboolean inquire(Inquiry *inquiry, double given, GError **error)
 
 static Inquiry inquiry_begin(Session *session, const Recipe *recipe, Findings *findings)
 {
-    const Bands *bands = &findings->bands;
+    const Bands *bands = straight_bands(findings);
 
     return (Inquiry){.session = session,
                      .recipe = recipe,
@@ -230,6 +231,48 @@ static void warn_of_full_turn(const Inquiry *inquiry)
                      "the views look like a full turn about column %.1f, but the angles span %.0f degrees. The slices "
                      "follow the angles, and are probably wrong; give --arc 360, or the true angles",
                      inquiry->found->full_turn_axis, views_range(&inquiry->recipe->views));
+}
+
+static void warn_of_doubt(Session *session, AxisFinding *found, double axis)
+{
+    found->is_doubted = found->uncertainty > DOUBTFUL;
+    if (found->is_doubted)
+        session_warn(session, "axis-uncertain",
+                     "the axis is known only to +- %.1f columns, and %.2f is the best value; compare the slices that "
+                     "--output gets in axis-trials, or those of --try-axis FROM:TO:STEP, and give the best with --axis "
+                     "COLUMN",
+                     found->uncertainty, axis);
+}
+
+/* Warns if it is, by more than `lean` explains. */
+static gboolean is_contradicted(Session *session, const Recipe *recipe, const AxisFinding *found, double lean)
+{
+    const gboolean contradicted = fabs(found->axis - recipe->axis) > MAX(1, 0.5 + 4 * found->uncertainty) + lean;
+
+    if (contradicted)
+        session_warn(session, "axis-contradicted",
+                     "the data puts the axis at %.2f +- %.2f, not at the given %g; leave out --axis, or " ADVICE,
+                     found->axis, found->uncertainty, recipe->axis);
+    return contradicted;
+}
+
+void take_axis(Session *session, const Recipe *recipe, Findings *findings, double measured, double error, double *axis)
+{
+    AxisFinding *found = &findings->axis;
+    const gboolean is_given = !isnan(*axis);
+
+    found->axis = measured;
+    found->uncertainty = error;
+    if (!is_given) {
+        *axis = measured;
+        session_note(session, "axis: %.2f +- %.2f", measured, error);
+        warn_of_doubt(session, found, measured);
+    }
+    const gboolean contradicted = is_given && is_contradicted(session, recipe, found, 0);
+    if (given_or(recipe->beam.tilt, 0) == 0) {
+        g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, findings);
+        warn_of_near_edge(session, recipe, &inquiry.binned, contradicted ? measured : *axis);
+    }
 }
 
 gboolean find_axis(Session *session, const Recipe *recipe, Findings *findings, double *axis, GError **error)
@@ -251,6 +294,9 @@ gboolean find_axis(Session *session, const Recipe *recipe, Findings *findings, d
         found->axis = found->full_turn_axis;
         found->uncertainty = MAX(given_or(found->uncertainty, 0), DOUBTFUL);
     }
+    if (recipe->straightening.tilt != 0)
+        found->axis +=
+            (found->axis - recipe->straightening.column) * (1 / cos(recipe->straightening.tilt * G_PI / 180) - 1);
     /* As it is printed, so that giving that number repeats the result. */
     double agreed[2] = {round(100 * found->axis) / 100, found->uncertainty};
     session_agree(session, agreed, 2);
@@ -259,18 +305,7 @@ gboolean find_axis(Session *session, const Recipe *recipe, Findings *findings, d
     session_note(session, "axis: %.2f +- %.2f", *axis, found->uncertainty);
 
     warn_of_full_turn(&inquiry);
-    if (lean_of(recipe, found) > 0.5)
-        session_warn(session, "axis-tilted",
-                     "the axis has a tilt of %.3f degrees, so it is %.1f columns off in the first and last rows, which "
-                     "blurs their slices; align the stage, or reconstruct ranges of --rows with an --axis each",
-                     found->tilt, lean_of(recipe, found));
-    found->is_doubted = found->uncertainty > DOUBTFUL;
-    if (found->is_doubted)
-        session_warn(session, "axis-uncertain",
-                     "the axis is known only to +- %.1f columns, and %.2f is the best value; compare the slices that "
-                     "--output gets in axis-trials, or those of --try-axis FROM:TO:STEP, and give the best with --axis "
-                     "COLUMN",
-                     found->uncertainty, *axis);
+    warn_of_doubt(session, found, *axis);
     if (isnan(found->full_turn_axis))
         warn_of_near_edge(session, recipe, &inquiry.binned, *axis);
     return TRUE;
@@ -300,12 +335,7 @@ gboolean review_axis(Session *session, const Recipe *recipe, Findings *findings,
         return TRUE;
     /* Only over a full turn do the differences between a cone's opposite views cancel. */
     const gboolean telling = !inquiry.refusal && (recipe->beam.is_parallel || views_range(&recipe->views) > 340);
-    const double allowed = MAX(1, 0.5 + 4 * found->uncertainty) + lean_of(recipe, found);
-    const gboolean contradicted = telling && fabs(found->axis - recipe->axis) > allowed;
-    if (contradicted)
-        session_warn(session, "axis-contradicted",
-                     "the data puts the axis at %.2f +- %.2f, not at the given %g; leave out --axis, or " ADVICE,
-                     found->axis, found->uncertainty, recipe->axis);
+    const gboolean contradicted = telling && is_contradicted(session, recipe, found, lean_of(recipe, found));
     warn_of_near_edge(session, recipe, &inquiry.binned, contradicted ? found->axis : recipe->axis);
     return TRUE;
 }

@@ -34,12 +34,11 @@ void findings_clear(Findings *findings)
     g_free(findings->projection.values);
     g_free(findings->flat.values);
     g_free(findings->bands.values);
+    g_free(findings->straight.values);
     g_free(findings->axis.curve);
 }
 
-/* Takes over both texts. Returns whether to apply it. Without --auto, a fault that changes the values is a warning. */
-static gboolean advise(Session *session, const Options *options, Findings *findings, Advice advice,
-                       gboolean changes_values)
+gboolean advise(Session *session, const Options *options, Findings *findings, Advice advice, gboolean changes_values)
 {
     advice.applied = options->automatic;
     g_array_append_val(findings->advice, advice);
@@ -145,12 +144,16 @@ static void check_blemishes(Session *session, const Options *options, Recipe *re
 {
     Corrections *corrections = &recipe->corrections;
     const Blemishes found = find_blemishes(session, recipe, &findings->bands);
+    /* An edge that is shifted in one view looks like a spot. */
+    const Blemishes steady = found.zingers_needed && recipe->straightening.across
+                                 ? find_blemishes(session, recipe, straight_bands(findings))
+                                 : found;
 
-    if (found.zingers_needed && !corrections->zingers && !corrections->is_attenuation) {
+    if (steady.zingers_needed && !corrections->zingers && !corrections->is_attenuation) {
         const Advice advice = {
             .code = "zingers",
             .option = g_strdup("--zingers"),
-            .reason = g_strdup_printf("the check's rows have %ld bright spots in single views", found.zingers)};
+            .reason = g_strdup_printf("the check's rows have %ld bright spots in single views", steady.zingers)};
         corrections->zingers = advise(session, options, findings, advice, FALSE);
         corrections->median |= corrections->zingers && !options->flat_average;
     }
@@ -163,10 +166,14 @@ static void check_blemishes(Session *session, const Options *options, Recipe *re
     }
 }
 
-gboolean check_agreement(Session *session, const Options *options, Recipe *recipe, Findings *findings,
-                         GError **error G_GNUC_UNUSED)
+gboolean check_agreement(Session *session, const Options *options, Recipe *recipe, Findings *findings, GError **error)
 {
-    check_residual(session, recipe, findings);
+    /* Other beams have no residual to tell. */
+    double unsteady = check_residual(session, recipe, findings) || !recipe->beam.is_parallel;
+
+    session_agree(session, &unsteady, 1);
+    if (unsteady != 0 && !review_shifts(session, options, recipe, findings, error))
+        return FALSE;
     check_blemishes(session, options, recipe, findings);
     return TRUE;
 }

@@ -4,6 +4,7 @@
  * radius R are a Fourier series in the angle up to the order w R: even orders for the part that is symmetric
  * about the axis, and odd ones for the rest. So there is no grid with errors of its own, and any angles will do. */
 #include "findings.h"
+#include "harmonics.h"
 
 enum { MOST_WAVES = 16, FEWEST_WAVES = 3, BINS = 128, SPARE_ORDERS = 4 };
 /* How far a sample that leaves the detector is taken to reach, in half widths. */
@@ -23,46 +24,6 @@ static int order_of(const Fit *fit, int wave)
 {
     /* The taper spreads each frequency by a wave. */
     return (int)ceil(G_PI * (fit->whole ? wave : WIDE * (wave + 1))) + SPARE_ORDERS;
-}
-
-/* Of that parity, up to that order. */
-static int terms_of(int parity, int order)
-{
-    return parity ? (order + 1) / 2 * 2 : order / 2 * 2 + 1;
-}
-
-static void remove_series(const double *series, int terms, gint64 views, double *values)
-{
-    for (const double *term = series; term < series + terms * views; term += views) {
-        double sums[4] = {0};
-        for (gint64 i = 0; i + 4 <= views; i += 4)
-            for (int lane = 0; lane < 4; lane++)
-                sums[lane] += term[i + lane] * values[i + lane];
-        for (gint64 i = views - views % 4; i < views; i++)
-            sums[0] += term[i] * values[i];
-        const double part = sums[0] + sums[1] + sums[2] + sums[3];
-        for (gint64 i = 0; i < views; i++)
-            values[i] -= part * term[i];
-    }
-}
-
-static double *make_series(const Views *views, int parity, int terms)
-{
-    double *series = g_new0(double, terms * views->count);
-
-    for (int k = 0; k < terms; k++) {
-        const int order = parity ? k / 2 * 2 + 1 : (k + 1) / 2 * 2;
-        double *term = series + k * views->count, size = 0;
-        for (gint64 i = 0; i < views->count; i++)
-            term[i] = cos(order * views->angles[i] * G_PI / 180 - (k && k % 2 == parity ? G_PI_2 : 0));
-        remove_series(series, k, views->count, term);
-        for (gint64 i = 0; i < views->count; i++)
-            size += term[i] * term[i];
-        /* Across a gap, high orders are all but sums of the lower. */
-        for (gint64 i = 0; i < views->count; i++)
-            term[i] *= size > 1e-10 * (double)views->count ? 1 / sqrt(size) : 0;
-    }
-    return series;
 }
 
 static gboolean prepare(Fit *fit, const Recipe *recipe, const Air *air)
@@ -182,7 +143,7 @@ static void add_band(const Fit *fit, const float *band, gint64 columns, Sums *su
 }
 
 /* Shifts count as motion only if they explain much of what is left over, which noise and stripes do not. */
-static gboolean find_motion(const Fit *fit, const Sums *sums, Findings *findings)
+static gboolean find_motion(const Fit *fit, const Sums *sums, double *motion)
 {
     double squares = 0, explained = 0, all = 0;
 
@@ -191,8 +152,8 @@ static gboolean find_motion(const Fit *fit, const Sums *sums, Findings *findings
         explained += sums->along[i] * sums->along[i] / sums->slope[i];
         all += sums->left_over[i];
     }
-    findings->motion = sqrt(squares);
-    return findings->motion > 0.5 && explained > (explained > 1.2 * sums->noise * (double)fit->views ? 0.4 : 0.6) * all;
+    *motion = sqrt(squares);
+    return *motion > 0.5 && explained > (explained > 1.2 * sums->noise * (double)fit->views ? 0.4 : 0.6) * all;
 }
 
 /* A sample that slips once leaves little over, as the series follows it within a few views. But the last view before
@@ -233,7 +194,8 @@ static double aliases_of(const Fit *fit, const Bands *bands, gint64 view)
     return noise_power(fit, bends / (double)(6 * width * fit->bin)) / 2;
 }
 
-static void judge(Session *session, const Recipe *recipe, const Fit *fit, const Sums *sums, Findings *findings)
+/* Returns whether more is left over than noise and stripes explain. */
+static gboolean judge(Session *session, const Recipe *recipe, const Fit *fit, const Sums *sums, Findings *findings)
 {
     g_autoptr(GArray) odd = numbers_new();
     /* Neighbouring pixels share some of their noise, which hides it from the estimate. */
@@ -246,49 +208,60 @@ static void judge(Session *session, const Recipe *recipe, const Fit *fit, const 
     for (gint64 i = 0; i < fit->views; i++) {
         NUMBER_AT(findings->residual, recipe_view(recipe, i)) = sqrt(sums->left_over[i] / sums->signal);
         const double excess = sums->left_over[i] - 11 * fmax(usual, sums->noise) - 0.04 * sums->signal;
-        if (excess > 0 && excess > aliases_of(fit, &findings->bands, i))
+        if (excess > 0 && excess > aliases_of(fit, straight_bands(findings), i))
             numbers_add(odd, (double)recipe_view(recipe, i));
     }
     g_autofree char *list = numbers_text(odd);
-    const gboolean moves = find_motion(fit, sums, findings);
+    const gboolean moves = find_motion(fit, sums, &findings->motion);
     const gint64 slip = find_slip(fit, sums);
+    const char *remedy = recipe->straightening.across ? "" : "give --align, or ";
     if (odd->len)
         session_warn(session, "views-disagree",
                      "the views %s do not fit the others. The sample may have moved there, or their angles or the axis "
                      "may be wrong; look at them, and leave out bad ones with --skip-views",
                      list);
     else if (moves)
-        session_warn(
-            session, "sample-moves",
-            "the views are shifted against each other by %.1f columns (RMS), which blurs the slices; see whether the "
-            "sample or the stage is loose, and whether the axis is right",
-            findings->motion);
+        session_warn(session, "sample-moves",
+                     "the views are shifted against each other by %.1f columns (RMS), which blurs the slices; %s"
+                     "see whether the sample or the stage is loose, and whether the axis is right",
+                     findings->motion, remedy);
     else if (slip)
         session_warn(
             session, "sample-moves",
             "the sample jumps sideways from view %ld to view %ld, which doubles edges in the slices and misleads the "
-            "search for the axis; look at those views, and see whether the sample or the stage is loose",
-            recipe_view(recipe, slip - 1), recipe_view(recipe, slip));
+            "search for the axis; %slook at those views, and see whether the sample or the stage is loose",
+            recipe_view(recipe, slip - 1), recipe_view(recipe, slip), remedy);
     else if (inconsistent)
         session_warn(
             session, "views-inconsistent",
             "no volume fits the views: %.0f %% of their coarse detail is left over. The angles, their order or the "
             "axis may be wrong, or the sample may have changed",
             100 * misfit);
+    return moves || slip || misfit > 0.01;
 }
 
 typedef struct {
-    const Fit *fit;
+    Fit fit;
     const Bands *bands;
-    Sums sums[MOST_BANDS];
+    double *room;
+    Sums sums[MOST_BANDS]; /* in the end, the first are those of all */
 } Fitting;
+
+static void fitting_clear(Fitting *fitting)
+{
+    g_free(fitting->room);
+    g_free(fitting->fit.waveforms);
+    g_free(fitting->fit.series[0]);
+    g_free(fitting->fit.series[1]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fitting, fitting_clear)
 
 static void fit_band(gint64 band, void *data)
 {
     Fitting *fitting = data;
     const Bands *bands = fitting->bands;
 
-    add_band(fitting->fit, bands->values + band * bands->views * bands->columns, bands->columns, &fitting->sums[band]);
+    add_band(&fitting->fit, bands->values + band * bands->views * bands->columns, bands->columns, &fitting->sums[band]);
 }
 
 static void add_sums(Sums *total, const Sums *part, gint64 views)
@@ -304,26 +277,28 @@ static void add_sums(Sums *total, const Sums *part, gint64 views)
     total->stripes += part->stripes;
 }
 
-void check_residual(Session *session, const Recipe *recipe, Findings *findings)
+/* FALSE if there is nothing to judge. */
+static gboolean fit_bands(Fitting *fitting, const Recipe *recipe, const Air *air)
 {
-    const Bands *bands = &findings->bands;
-    Fit fit;
-    Fitting fitting = {.fit = &fit, .bands = bands};
+    const gint64 views = recipe->views.count;
 
-    if (!recipe->beam.is_parallel || !prepare(&fit, recipe, &findings->air))
-        return;
-    g_autofree double *room = g_new0(double, 3 * fit.views * MOST_BANDS);
+    if (!recipe->beam.is_parallel || !prepare(&fitting->fit, recipe, air))
+        return FALSE;
+    fitting->room = g_new0(double, 3 * views * MOST_BANDS);
     for (gint64 band = 0; band < MOST_BANDS; band++) {
-        double *own = room + 3 * fit.views * band;
-        fitting.sums[band] = (Sums){.left_over = own, .along = own + fit.views, .slope = own + 2 * fit.views};
+        double *own = fitting->room + 3 * views * band;
+        fitting->sums[band] = (Sums){.left_over = own, .along = own + views, .slope = own + 2 * views};
     }
-    run_at_once(bands->count, fit_band, &fitting);
-    for (gint64 band = 1; band < bands->count; band++)
-        add_sums(fitting.sums, &fitting.sums[band], fit.views);
+    run_at_once(fitting->bands->count, fit_band, fitting);
+    for (gint64 band = 1; band < fitting->bands->count; band++)
+        add_sums(fitting->sums, &fitting->sums[band], views);
     /* Rounding is all that an empty field leaves. */
-    if (fitting.sums->signal > 1e-6)
-        judge(session, recipe, &fit, fitting.sums, findings);
-    g_free(fit.waveforms);
-    g_free(fit.series[0]);
-    g_free(fit.series[1]);
+    return fitting->sums->signal > 1e-6;
+}
+
+gboolean check_residual(Session *session, const Recipe *recipe, Findings *findings)
+{
+    g_auto(Fitting) fitting = {.bands = straight_bands(findings)};
+
+    return fit_bands(&fitting, recipe, &findings->air) && judge(session, recipe, &fitting.fit, fitting.sums, findings);
 }

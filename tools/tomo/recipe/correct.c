@@ -12,7 +12,7 @@ static GArray *views_made(const Recipe *recipe)
     return numbers_pick(recipe->views.kept, scan_main_role(recipe->scan) == PROJECTIONS ? recipe->only_frames : NULL);
 }
 
-static void set_for_views(Chain *chain, const Recipe *recipe, const char *property, const GArray *of_scan)
+void set_for_views(Chain *chain, const Recipe *recipe, const char *property, const GArray *of_scan)
 {
     g_autoptr(GArray) views = views_made(recipe), values = numbers_pick(of_scan, views);
     chain_set_array(chain, property, values);
@@ -300,7 +300,8 @@ static void add_steps(Chain *chain, const Recipe *recipe)
     add_clearing(chain, recipe);
 }
 
-void add_sinograms(Chain *chain, const Recipe *recipe)
+/* Rings are fixed to the detector, so they go before anything moves. */
+static void add_detector_sinograms(Chain *chain, const Recipe *recipe)
 {
     add_steps(chain, recipe);
     if (scan_main_role(recipe->scan) == PROJECTIONS)
@@ -308,15 +309,51 @@ void add_sinograms(Chain *chain, const Recipe *recipe)
     add_ring_removal(chain, recipe);
 }
 
+static void add_projections(Chain *chain, const Recipe *recipe)
+{
+    if (recipe->corrections.rings || scan_main_role(recipe->scan) == SINOGRAMS) {
+        add_detector_sinograms(chain, recipe);
+        chain_add(chain, "transpose-projections", "transpose-back");
+    } else {
+        add_steps(chain, recipe);
+    }
+    add_straightening(chain, recipe);
+}
+
+/* A straightened row comes from several of the detector's, so a probe's rows are picked only afterwards. */
+static void add_straight_sinograms(Chain *chain, const Recipe *recipe)
+{
+    const gboolean transposed = scan_main_role(recipe->scan) == SINOGRAMS;
+    const GArray *rows = transposed ? recipe->only_frames : recipe->only_rows;
+    g_autoptr(GArray) binned = numbers_new();
+    Recipe whole = *recipe;
+
+    *(transposed ? &whole.only_frames : &whole.only_rows) = NULL;
+    add_projections(chain, &whole);
+    chain_add(chain, "transpose-projections", "transpose-straight");
+    if (!rows)
+        return;
+    for (gint64 i = 0; i + recipe->bin <= rows->len; i += recipe->bin)
+        numbers_add(binned, floor(NUMBER_AT(rows, i) / (double)recipe->bin));
+    chain_add(chain, "pick", NULL);
+    chain_set_array(chain, "indices", binned);
+}
+
+void add_sinograms(Chain *chain, const Recipe *recipe)
+{
+    (recipe_straightens(recipe) ? add_straight_sinograms : add_detector_sinograms)(chain, recipe);
+}
+
 void add_attenuation(Chain *chain, const Recipe *recipe)
 {
-    if (!recipe->corrections.rings) {
-        add_steps(chain, recipe);
-        return;
+    if (scan_main_role(recipe->scan) == SINOGRAMS) {
+        add_sinograms(chain, recipe);
+    } else if (recipe->only_rows && recipe_straightens(recipe)) {
+        add_sinograms(chain, recipe);
+        chain_add(chain, "transpose-projections", NULL);
+    } else {
+        add_projections(chain, recipe);
     }
-    add_sinograms(chain, recipe);
-    if (scan_main_role(recipe->scan) == PROJECTIONS)
-        chain_add(chain, "transpose-projections", "transpose-back");
 }
 
 void add_half_fan(Chain *chain, const Recipe *recipe)

@@ -213,7 +213,7 @@ gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, 
                          option_text(options, "try-axis"), scan->columns - 1);
     if (!choose_views(options, recipe, error) || !choose_columns(options, recipe, error) ||
         !choose_rows(options, recipe, error) || !choose_geometry(options, recipe, error) ||
-        !choose_half_acquisition(options, recipe, error))
+        !choose_half_acquisition(options, recipe, error) || !recipe_draft_straightening(options, recipe, error))
         return FALSE;
     recipe_place_flats(recipe);
     /* Until the axis is found, the edge stands in for it, as that gives the largest slice. */

@@ -40,6 +40,15 @@ typedef struct {
     gboolean counterclockwise;
 } Beam;
 
+/* What one resampling undoes, in the detector's pixels as they are stored. All zeros is nothing. */
+typedef struct {
+    double tilt;                 /* degrees; positive if the axis lies further right in later rows */
+    double column, row;          /* that the tilt leaves in place */
+    const GArray *across, *down; /* for each view of the scan, how far the sample is off; or both NULL */
+    const GArray *lens;          /* the distortion's factors, or NULL */
+    double lens_column, lens_row;
+} Straightening;
+
 /* The window that is made of a whole slice, which is `size` pixels a side. */
 typedef struct {
     gint64 size, x, y, width, height;
@@ -65,6 +74,7 @@ typedef struct {
     double masked;    /* the value of pixels that the detector has masked, or 0 */
     gboolean flipped; /* top to bottom */
     Corrections corrections;
+    Straightening straightening;
     gint64 bin;        /* columns and rows that are left over at the high end are dropped */
     double voxel_size; /* metres, or 0 if it is not known */
     Beam beam;
@@ -90,7 +100,7 @@ void recipe_keep_views(Recipe *recipe, GArray *views);
 void recipe_place_flats(Recipe *recipe);
 /* Sets the axis, and the window that follows from it. */
 gboolean recipe_set_axis(Recipe *recipe, double axis, GError **error);
-/* For probes: only flats, darks, logarithm and repair, at full resolution. */
+/* For probes: only flats, darks, logarithm, repair and straightening, at full resolution. */
 Recipe recipe_plain(const Recipe *recipe);
 
 static inline gint64 recipe_columns(const Recipe *recipe)
@@ -151,13 +161,25 @@ double views_range(const Views *views);
 /* Gives the last node the angles. */
 void set_angles(Chain *chain, const Views *views);
 
-/* correct.c: all corrections, rings too. Ends in binned projections of attenuation, all finite; in sinograms if
- * the scan is given as those. */
+/* correct.c: all corrections, rings and straightening too. Ends in binned projections of attenuation, all finite; in
+ * sinograms if the scan is given as those. */
 void add_attenuation(Chain *chain, const Recipe *recipe);
+/* Gives the last node those of the scan's values that belong to the views that the graph makes. */
+void set_for_views(Chain *chain, const Recipe *recipe, const char *property, const GArray *of_scan);
 /* For a cone beam with a shifted detector: fades the rays that are measured twice, and widens the projections. */
 void add_half_fan(Chain *chain, const Recipe *recipe);
 /* add_attenuation(), as sinograms. */
 void add_sinograms(Chain *chain, const Recipe *recipe);
+
+/* straighten.c: takes what the options give, and reads their files. */
+gboolean recipe_draft_straightening(const Options *options, Recipe *recipe, GError **error);
+/* Continues a chain that ends in binned projections. */
+void add_straightening(Chain *chain, const Recipe *recipe);
+
+static inline gboolean recipe_straightens(const Recipe *recipe)
+{
+    return recipe->straightening.tilt != 0 || recipe->straightening.across || recipe->straightening.lens;
+}
 
 /* rings.c: continues a chain that ends in sinograms, if the recipe removes rings there. */
 void add_ring_removal(Chain *chain, const Recipe *recipe);

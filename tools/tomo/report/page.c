@@ -188,6 +188,26 @@ static void add_curve(GString *page, const GArray *numbers, const char *name, co
     add(page, " against the view, up to %.2g: %s.</figcaption></figure>\n", numbers_quantile(numbers, 1), meaning);
 }
 
+static void add_shifts(GString *page, const Recipe *recipe, const GArray *shifts, double uncertainty, const char *name)
+{
+    g_autofree float *values = g_new(float, shifts->len);
+    double squares = 0;
+
+    for (guint i = 0; i < shifts->len; i++)
+        values[i] = NAN;
+    for (gint64 i = 0; i < recipe->views.count; i++) {
+        const gint64 view = recipe_view(recipe, i);
+        values[view] = (float)NUMBER_AT(shifts, view);
+        squares += values[view] * values[view];
+    }
+    add_plot(page, values, shifts->len, (Contrast){0, shifts->len - 1}, NAN, name);
+    add(page, " against the view, from %.2f to %.2f pixels: %.2f RMS", numbers_quantile(shifts, 0),
+        numbers_quantile(shifts, 1), sqrt(squares / (double)recipe->views.count));
+    if (isfinite(uncertainty))
+        add(page, ", each &plusmn; %.2f", uncertainty);
+    add(page, ". They are corrected.</figcaption></figure>\n");
+}
+
 /* Opens the section that add_checks() closes. */
 static void add_frames(GString *page, const Outcome *outcome)
 {
@@ -210,6 +230,11 @@ static void add_checks(GString *page, const Outcome *outcome)
     }
     add_curve(page, outcome->findings->brightness, "Brightness", "the mean transmission of a few rows");
     add_curve(page, outcome->findings->residual, "Residual", "the share of the coarse detail that no volume explains");
+    if (recipe->straightening.across) {
+        const double *uncertainty = outcome->findings->geometry.shift_uncertainty;
+        add_shifts(page, recipe, recipe->straightening.across, uncertainty[0], "Shifts across");
+        add_shifts(page, recipe, recipe->straightening.down, uncertainty[1], "Shifts down");
+    }
     add_histogram(page, recipe, preview);
     if (found->curve) {
         const double bin = (double)found->bin, first = (bin - 1) / 2;
@@ -249,6 +274,7 @@ static void add_facts(GString *page, const Outcome *outcome, JsonObject *report)
     JsonArray *devices = json_object_get_array_member(report, "devices");
     g_autoptr(GList) parts = json_object_get_members(inputs);
     const AxisFinding *found = &outcome->findings->axis;
+    const GeometryFinding *geometry = &outcome->findings->geometry;
 
     add(page, "<h2>Facts</h2>\n<table>\n");
     for (const GList *name = parts; name; name = name->next) {
@@ -265,8 +291,10 @@ static void add_facts(GString *page, const Outcome *outcome, JsonObject *report)
         add(page, "<tr><th>Axis<td>%g, given\n", recipe->axis);
     if (found->curve && !isnan(found->mirror))
         add_members(page, json_object_get_object_member(report, "axis_estimates"), "Estimates", "", "");
-    if (found->curve && !isnan(found->tilt))
-        add(page, "<tr><th>Tilt<td>%.3f &plusmn; %.3f degrees\n", found->tilt, found->tilt_uncertainty);
+    if (!isnan(geometry->tilt))
+        add(page, "<tr><th>Tilt<td>%.3f &plusmn; %.3f degrees, measured\n", geometry->tilt, geometry->tilt_uncertainty);
+    if (recipe->straightening.tilt != 0)
+        add(page, "<tr><th>Tilt<td>%g degrees, corrected\n", recipe->straightening.tilt);
     add_members(page, json_object_get_object_member(report, "counts"), "Bad pixels", "", "");
     if (!json_object_get_null_member(report, "flat_drift"))
         add(page, "<tr><th>Flat drift<td>%+.2f %%\n", 100 * json_object_get_double_member(report, "flat_drift"));

@@ -1,6 +1,8 @@
 /* report.json. It is written last, so a folder that has one is complete. */
 #include "report.h"
 
+#include "recipe/geometry-files.h"
+
 #include <math.h>
 
 enum { REPORT_FORMAT = 1 };
@@ -86,8 +88,8 @@ static void add_axis(JsonObject *report, const Outcome *outcome)
 
     add_number(report, "axis", outcome->recipe->axis);
     add_number(report, "axis_uncertainty", isnan(outcome->options->axis) ? found->uncertainty : NAN);
-    add_number(report, "tilt", found->curve ? found->tilt : NAN);
-    add_number(report, "tilt_uncertainty", found->curve ? found->tilt_uncertainty : NAN);
+    add_number(report, "tilt", outcome->findings->geometry.tilt);
+    add_number(report, "tilt_uncertainty", outcome->findings->geometry.tilt_uncertainty);
     JsonObject *estimates = add_object(report, "axis_estimates");
     add_number(estimates, "mirror", found->curve ? found->mirror : NAN);
     add_number(estimates, "wedge", found->curve ? found->wedge : NAN);
@@ -142,6 +144,49 @@ static void add_list(JsonObject *object, const char *name, const GArray *numbers
             json_array_add_null_element(list);
     }
     json_object_set_array_member(object, name, list);
+}
+
+static void add_shifts(JsonObject *geometry, const Outcome *outcome)
+{
+    const Straightening *applied = &outcome->recipe->straightening;
+    const GeometryFinding *found = &outcome->findings->geometry;
+    JsonObject *shifts = add_object(geometry, "shifts");
+
+    add_list(shifts, "across", applied->across, FALSE);
+    add_list(shifts, "down", applied->down, FALSE);
+    add_number(shifts, "across_uncertainty", found->shift_uncertainty[0]);
+    add_number(shifts, "down_uncertainty", found->shift_uncertainty[1]);
+}
+
+/* What was corrected. */
+static void add_geometry(JsonObject *report, const Outcome *outcome)
+{
+    const Recipe *recipe = outcome->recipe;
+    const Straightening *applied = &recipe->straightening;
+    JsonObject *geometry = add_object(report, "geometry");
+
+    add_number(geometry, "tilt", applied->tilt);
+    json_object_set_boolean_member(geometry, "counterclockwise",
+                                   recipe->beam.counterclockwise != recipe->scan->flipped_across);
+    json_object_set_null_member(geometry, "shifts");
+    json_object_set_null_member(geometry, "distortion");
+    if (applied->across)
+        add_shifts(geometry, outcome);
+    if (applied->lens) {
+        JsonObject *lens = add_object(geometry, "distortion");
+        add_number(lens, "column", applied->lens_column);
+        add_number(lens, "row", applied->lens_row);
+        add_list(lens, "factors", applied->lens, FALSE);
+    }
+}
+
+/* For --shifts of another run. Those that were given are not saved, as their file may be this one. */
+static gboolean save_shifts(const Outcome *outcome, GError **error)
+{
+    const Straightening *applied = &outcome->recipe->straightening;
+    g_autofree char *text = outcome->findings->geometry.is_aligned ? shifts_text(applied->across, applied->down) : NULL;
+
+    return !text || output_save(&outcome->recipe->output, "shifts.txt", text, strlen(text), error);
 }
 
 static void add_advice(JsonObject *report, const GArray *all)
@@ -234,6 +279,7 @@ gboolean report_write(const Outcome *outcome, GError **error)
     json_object_set_string_member(report, "version", bf_version());
     add_heading(report, outcome);
     add_axis(report, outcome);
+    add_geometry(report, outcome);
     add_inputs(report, outcome);
     add_volume_facts(report, recipe);
     add_measurements(report, outcome);
@@ -243,7 +289,7 @@ gboolean report_write(const Outcome *outcome, GError **error)
 
     g_autoptr(GString) page = report_page(outcome, report);
     g_autofree char *text = json_to_string(root, TRUE);
-    return output_save(&recipe->output, "pipeline.json", graph, strlen(graph), error) &&
+    return save_shifts(outcome, error) && output_save(&recipe->output, "pipeline.json", graph, strlen(graph), error) &&
            output_save(&recipe->output, "report.html", page->str, page->len, error) &&
            output_save(&recipe->output, "report.json", text, strlen(text), error);
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 /* counts.c: makes the counts and the pictures cover the whole volume, whoever made it, and warns of the counts. */
 gboolean complete_outcome(Outcome *outcome, GError **error);
-/* pipeline.json, report.html and, last, report.json. */
+/* shifts.txt if they were found, pipeline.json, report.html and, last, report.json. */
 gboolean report_write(const Outcome *outcome, GError **error);
 
 /* page.c: the text of report.html. */
