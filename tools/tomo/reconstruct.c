@@ -122,7 +122,8 @@ gboolean work_complete(Work *work, GError **error)
     if (!work_look(work, error))
         return FALSE;
     if (!isnan(work->options.try_axis[0]))
-        return try_axes(session, &work->recipe, work->options.try_axis, error) && work_pass_strictly(work, 0, error);
+        return find_asked_geometry(session, &work->options, &work->recipe, &work->findings, error) &&
+               try_axes(session, &work->recipe, work->options.try_axis, error) && work_pass_strictly(work, 0, error);
     return work_decide(work, error) &&
            (!session->hooks.approve || session->hooks.approve(session->hooks.data, error)) &&
            work_make(work, NULL, &warnings, error) && work_pass_strictly(work, warnings, error);

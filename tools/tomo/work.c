@@ -61,12 +61,8 @@ gboolean work_decide(Work *work, GError **error)
 {
     Recipe *recipe = &work->recipe;
     Findings *findings = &work->findings;
-    double axis = work->options.axis;
 
-    if ((isnan(axis) ? !find_axis(work->session, recipe, findings, &axis, error)
-                     : !review_axis(work->session, recipe, findings, error)) ||
-        !recipe_set_axis(recipe, axis, error))
-        return FALSE;
-    return check_agreement(work->session, &work->options, recipe, findings, error) &&
+    return check_geometry(work->session, &work->options, recipe, findings, error) &&
+           check_agreement(work->session, &work->options, recipe, findings, error) &&
            recipe_choose_solver(work->session, recipe, error) && recipe_choose_range(work->session, recipe, error);
 }

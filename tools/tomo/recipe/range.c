@@ -31,7 +31,7 @@ static GArray *own_rows(const Recipe *recipe, const GArray *slices)
         if (!frames_pick_rows(&recipe->scan->frames[role]))
             return NULL;
     if (!recipe->beam.is_parallel || steps->zingers || recipe->flipped || steps->delta_beta > 0 ||
-        !recipe->scan->frames[FLATS].count)
+        !recipe->scan->frames[FLATS].count || recipe_straightens(recipe))
         return NULL;
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(double));
     for (gint64 i = 0; i < slices->len * recipe->bin; i++) {
