@@ -24,10 +24,11 @@ static void apply_settings(Chain *chain, const Recipe *recipe)
         option_apply_settings(recipe->given, chain->graph, TRUE, &chain->error);
 }
 
-/* A --set may make any filter reach into other rows. */
+/* A --set may make any filter reach into other rows, and rings are removed before the views are straightened. */
 static gboolean slice_has_one_sinogram(const Recipe *recipe)
 {
-    return recipe->beam.is_parallel && !recipe->solver.method && !recipe->given->settings->len;
+    return recipe->beam.is_parallel && !recipe->solver.method && !recipe->given->settings->len &&
+           !(recipe->corrections.rings && recipe_straightens(recipe));
 }
 
 /* The graph itself tells whether rows that are kept still hold. */
