@@ -175,5 +175,6 @@ gboolean check_agreement(Session *session, const Options *options, Recipe *recip
     if (unsteady != 0 && !review_shifts(session, options, recipe, findings, error))
         return FALSE;
     check_blemishes(session, options, recipe, findings);
+    g_clear_pointer(&findings->straight.values, g_free);
     return TRUE;
 }

@@ -96,7 +96,7 @@ static gboolean advise_tilt(Survey *survey)
     if (!tilt_matters(recipe, line->tilt, line->tilt_error))
         return FALSE;
     if (!isnan(survey->options->tilt)) {
-        session_warn(survey->session, "tilt-contradicted",
+        session_warn(survey->session, "axis-tilted",
                      "the data puts the tilt at %.3f +- %.3f degrees, not at the given %g; give --tilt auto",
                      line->tilt, line->tilt_error, survey->options->tilt);
         return FALSE;
@@ -350,7 +350,6 @@ static gboolean decide_axis(const Survey *survey, GError **error)
     else if (isnan(axis) ? !find_axis(session, recipe, survey->findings, &axis, error)
                          : !review_axis(session, recipe, survey->findings, error))
         return FALSE;
-    recipe->straightening.column = axis;
     return recipe_set_axis(recipe, axis, error);
 }
 
@@ -383,8 +382,5 @@ gboolean check_geometry(Session *session, const Options *options, Recipe *recipe
     if (!find_tilt_and_shifts(&survey, error) || !straighten_bands(&survey, error))
         return FALSE;
     advise_sense(&survey);
-    if (!decide_axis(&survey, error) || !review_tilt(&survey, error))
-        return FALSE;
-    recipe->straightening.column = recipe->axis;
-    return TRUE;
+    return decide_axis(&survey, error) && review_tilt(&survey, error);
 }

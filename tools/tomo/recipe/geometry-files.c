@@ -6,7 +6,9 @@
 #include <json-glib/json-glib.h>
 #include <sys/stat.h>
 
-enum { LARGEST_FILE = 16 << 20, SHOWN = 40 };
+enum { LARGEST_FILE = 16 << 20, LONGEST_LINE = 2000, LONGEST_PREAMBLE = 1000, SHOWN = 40 };
+
+static const char LINE_ENDS[] = "\r\n|\r|\n";
 
 /* The caller's, without a byte order mark. */
 static char *load_text(const char *path, GError **error)
@@ -58,19 +60,16 @@ static gboolean refuse_line(const char *path, int index, const char *line, const
 /* Where a comma does not part the cells, it is a decimal sign. Empty cells at the end are dropped. */
 static GStrv cells_of(const char *line)
 {
+    static const char blanks[] = "[ \t]+(?![ \t]*[(\\[])", commas[] = ",(?=(?:[^\"]*\"[^\"]*\")*[^\"]*$)";
     g_autofree char *text = g_strdup(line);
-    const gboolean spaced =
-        !strchr(text, ',') || has("^\\s*[^\\s,]*\\d(,\\d\\S*)?(\\s+[^\\s,]*\\d(,\\d\\S*)?)+\\s*$", text);
 
     for (gsize end = strlen(g_strstrip(text)); end > 0 && strchr(" \t,;", text[end - 1]); end--)
         text[end - 1] = '\0';
-    return split_at(strchr(text, ';')    ? ";"
-                    : spaced             ? "[ \t]+(?![ \t]*[(\\[])"
-                    : strchr(text, '\t') ? "\t"
-                    : strchr(text, '"') && has("^\"[^\"]*\"(,\"[^\"]*\")+$|\"[-+]?\\d+,\\d", text)
-                        ? ",(?=([^\"]*\"[^\"]*\")*[^\"]*$)"
-                        : ",",
-                    text);
+    if (strchr(text, ';'))
+        return split_at(";", text);
+    if (!strchr(text, ','))
+        return split_at(strchr(text, '\t') ? "\\s*\t\\s*" : blanks, text);
+    return split_at(has("^[^\\s,]*\\d(?:,\\d\\S*+)?(?:\\s+[^\\s,]*\\d(?:,\\d\\S*+)?)+$", text) ? blanks : commas, text);
 }
 
 typedef struct {
@@ -125,34 +124,46 @@ static const char *read_shifts(char **cells, Layout *layout, GArray *across, GAr
     return NULL;
 }
 
-static gboolean has_a_number(char **cells)
+/* A first shift that is mistyped or missing must not pass for a title. */
+static gboolean is_preamble(const char *bare, char **cells, const Layout *layout)
 {
     for (; *cells; cells++)
         if (has("^\\W*(\\d[\\d.,e+-]*|nan|inf)\\W*$", *cells))
-            return TRUE;
-    return FALSE;
+            return !layout->is_named && has("^\\W*(?!nan\\b|inf\\b)[a-z]{2}", bare);
+    return TRUE;
 }
 
-gboolean shifts_load(const char *path, GArray *across, GArray *down, GError **error)
+gboolean shifts_load(const char *path, gint64 views, GArray *across, GArray *down, GError **error)
 {
     g_autofree char *text = load_text(path, error);
-    g_auto(GStrv) lines = text ? split_at("\r\n|\r|\n", text) : NULL;
+    g_auto(GStrv) lines = text ? split_at(LINE_ENDS, text) : NULL;
     Layout layout = {0};
 
     for (int i = 0; lines && lines[i]; i++) {
         g_autofree char *bare = g_strndup(lines[i], strcspn(lines[i], "#"));
+        const gboolean is_blank = !bare[strspn(bare, " \t,;\"")];
+        if (is_blank && (across->len || !*lines[i]))
+            continue;
+        if (strlen(lines[i]) > LONGEST_LINE)
+            return refuse_line(path, i, lines[i], "is too long; give a line for each view", error);
         g_auto(GStrv) cells = cells_of(bare);
-        const gboolean is_title = !layout.is_named && has("^\\W*[a-z]{2}", bare) && !has("^\\W*(nan|inf)\\b", bare);
-        if (across->len == 0 && (is_title || !has_a_number(cells))) {
+        if (across->len == 0 && i < LONGEST_PREAMBLE && is_preamble(bare, cells, &layout)) {
             read_header(lines[i], &layout);
-        } else if (bare[strspn(bare, " \t,;\"")]) {
-            const char *why = read_shifts(cells, &layout, across, down);
-            if (why)
-                return refuse_line(path, i, lines[i], why, error);
+            continue;
         }
+        const char *why = read_shifts(cells, &layout, across, down);
+        if (why)
+            return refuse_line(path, i, lines[i], why, error);
+        if (across->len > views)
+            break;
     }
-    return lines && (across->len || tomo_fail(error, BF_ERROR_INPUT,
-                                              "%s holds no shifts; give two numbers a line, across and down", path));
+    if (lines && across->len == 0)
+        return tomo_fail(error, BF_ERROR_INPUT, "%s holds no shifts; give two numbers a line, across and down", path);
+    return lines &&
+           (across->len == views ||
+            tomo_fail(error, BF_ERROR_INPUT,
+                      "%s has %s%u shifts, but the scan has %ld views; give a line for each, also for those left out",
+                      path, across->len > views ? "at least " : "", across->len, views));
 }
 
 char *shifts_text(const GArray *across, const GArray *down)
@@ -196,7 +207,7 @@ static gboolean read_json(const char *path, const char *text, GArray *numbers, G
 /* Discorpy takes each line's last word, in order. A name that says otherwise must not pass. */
 static gboolean read_lines(const char *path, const char *text, GArray *numbers, GError **error)
 {
-    g_auto(GStrv) lines = split_at("\r\n|\r|\n", text);
+    g_auto(GStrv) lines = split_at(LINE_ENDS, text);
 
     for (int i = 0; lines[i]; i++) {
         g_autofree char *bare = g_strstrip(g_strndup(lines[i], strcspn(lines[i], "#")));

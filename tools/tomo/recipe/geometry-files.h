@@ -3,8 +3,8 @@
 
 #include "numbers.h"
 
-/* Appends to both lists. */
-gboolean shifts_load(const char *path, GArray *across, GArray *down, GError **error);
+/* Fills both lists, with a shift for each view. */
+gboolean shifts_load(const char *path, gint64 views, GArray *across, GArray *down, GError **error);
 /* The caller's text of such a file. */
 char *shifts_text(const GArray *across, const GArray *down);
 

@@ -166,7 +166,7 @@ gboolean recipe_set_axis(Recipe *recipe, double axis, GError **error)
     if (axis < first - 0.5 || axis > last + 0.5)
         return tomo_fail(error, BF_ERROR_PIPELINE, "--axis %g lies outside the detector's columns %g to %g", axis,
                          first, last);
-    recipe->axis = axis;
+    recipe->axis = recipe->straightening.column = axis;
     const gint64 size = recipe_columns(recipe) + recipe_widening(recipe);
     if (region[0] + region[2] > (double)size || region[1] + region[3] > (double)size)
         return tomo_fail(error, BF_ERROR_PIPELINE,
@@ -213,12 +213,13 @@ gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, 
                          option_text(options, "try-axis"), scan->columns - 1);
     if (!choose_views(options, recipe, error) || !choose_columns(options, recipe, error) ||
         !choose_rows(options, recipe, error) || !choose_geometry(options, recipe, error) ||
-        !choose_half_acquisition(options, recipe, error) || !recipe_draft_straightening(options, recipe, error))
+        !choose_half_acquisition(options, recipe, error))
         return FALSE;
     recipe_place_flats(recipe);
     /* Until the axis is found, the edge stands in for it, as that gives the largest slice. */
     const double edge = (double)recipe->first_column - 0.5;
-    return recipe_set_axis(recipe, isnan(options->try_axis[0]) ? given_or(options->axis, edge) : edge, error);
+    return recipe_set_axis(recipe, isnan(options->try_axis[0]) ? given_or(options->axis, edge) : edge, error) &&
+           recipe_draft_straightening(options, recipe, error);
 }
 
 Recipe recipe_plain(const Recipe *recipe)

@@ -98,7 +98,7 @@ GArray *recipe_keep(const Recipe *recipe, GArray *numbers);
 void recipe_keep_views(Recipe *recipe, GArray *views);
 /* references.c: decides how the kept flats serve the views. */
 void recipe_place_flats(Recipe *recipe);
-/* Sets the axis, and the window that follows from it. */
+/* Sets the axis, and the window and the tilt's pivot that follow from it. */
 gboolean recipe_set_axis(Recipe *recipe, double axis, GError **error);
 /* For probes: only flats, darks, logarithm, repair and straightening, at full resolution. */
 Recipe recipe_plain(const Recipe *recipe);

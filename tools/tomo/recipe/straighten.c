@@ -9,12 +9,8 @@ static gboolean take_shifts(const char *path, Recipe *recipe, GError **error)
     const Scan *scan = recipe->scan;
     GArray *across = recipe_keep(recipe, numbers_new()), *down = recipe_keep(recipe, numbers_new());
 
-    if (!shifts_load(path, across, down, error))
+    if (!shifts_load(path, scan->views, across, down, error))
         return FALSE;
-    if (across->len != scan->views)
-        return tomo_fail(error, BF_ERROR_INPUT,
-                         "%s has %u shifts, but the scan has %ld views; give a line for each, also for those left out",
-                         path, across->len, scan->views);
     for (guint i = 0; i < across->len; i++)
         if (fabs(NUMBER_AT(across, i)) >= (double)scan->columns || fabs(NUMBER_AT(down, i)) >= (double)scan->rows)
             return tomo_fail(error, BF_ERROR_INPUT,
