@@ -1,5 +1,7 @@
 #include "text.h"
 
+#include "json-text.h"
+
 #include <math.h>
 
 G_DEFINE_QUARK(beamflow - error, bf_error)
@@ -50,7 +52,7 @@ char *bf_restore_bytes(const char *text)
 char *bf_json_text(JsonBuilder *builder)
 {
     g_autoptr(JsonNode) root = json_builder_get_root(builder);
-    g_autofree char *bytes = json_to_string(root, TRUE);
+    g_autofree char *bytes = bf_json_indented(root);
     GString *text = g_string_new(NULL);
 
     for (const char *c = bytes; *c;) {

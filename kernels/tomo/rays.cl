@@ -24,7 +24,7 @@ uint line_at(Pair pair, int view, int column)
 /* Adding this rounds to a whole number, which then stands in the low bits. Conversions are slower. */
 #define ROUNDER 0x1.8p23f
 
-#ifdef BF_CPU
+#if defined(BF_CPU) && LANES > 1
 typedef float8 Floats;
 typedef uint8 Indices;
 #define BITS as_uint8

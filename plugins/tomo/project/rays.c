@@ -210,7 +210,7 @@ void rays_start(Rays *rays, BfTask *task, gsize *room)
     rays->projector = (Projector){forward, adjoint};
     rays->data_group = MIN(1 + (gint64)(spare / line_bytes(rays)), page_count(rays->data));
     rays->image_group = MIN(1 + (gint64)(spare / page_bytes(rays->image)), page_count(rays->image));
-    rays->lanes = bf_device(task)->is_cpu ? CPU_LANES : longest > 16 ? 32 : longest > 2 ? 8 : 1;
+    rays->lanes = longest <= 2 ? 1 : bf_device(task)->is_cpu || longest <= 16 ? CPU_LANES : STAIR_LANES;
     rays->each = CLAMP((longest + rays->lanes - 1) / rays->lanes, 1, 4);
     rays->on_stairs = rays->stair > 1 && rays->scene.size[Z] > BLOCK / 4 && !bf_device(task)->is_cpu &&
                       bf_device(task)->local_memory >= STAIR_MEMORY;

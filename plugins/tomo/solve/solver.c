@@ -174,6 +174,8 @@ void solver_solve(Solver *solver, SolverLog *log)
     Trial trial = {.iterations = problem->iterations, .may_stop = is_tv && !problem->iterations, .log = log};
 
     solver->survey = survey_data(solver);
+    if (log && (is_tv ? problem->strength == 0 : problem->iterations == 0))
+        log->trials = 0;
     solver->strength = problem->strength;
     solver->holds_out = TRUE;
     if (is_tv && solver->strength == 0)

@@ -31,6 +31,8 @@ static const char *const chains[][2] = {
     {"power-spectrum", "in ! fft ! power-spectrum"},
     {"retrieve-phase", "in ! fft dimensions=2 ! retrieve-phase distance=0.1"},
     {"scale-frames", "in ! scale-frames factors=1,2,3"},
+    {"solve", "in ! solve strength=0.1 iterations=2"},
+    {"volume-solve", "in ! volume-solve strength=0.1 iterations=2"},
 };
 
 static JsonObject *all_filters(void)

@@ -13,8 +13,8 @@ class Bar:
     def __init__(self) -> None:
         self._shown = ""
 
-    def show(self, fraction: float | None, frames: int, seconds: float) -> None:
-        line = f"{frames} frames, {seconds:.0f} s"
+    def show(self, fraction: float | None, frames: int, seconds: float, iteration: int) -> None:
+        line = f"{frames} frames, {seconds:.0f} s" + (f", iteration {iteration}" if iteration else "")
         if fraction is not None:
             line = f"[{'#' * int(fraction * _WIDTH):<{_WIDTH}}] {fraction:4.0%}, {line}"
         if line != self._shown:

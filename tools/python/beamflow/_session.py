@@ -34,6 +34,7 @@ class Progress:
     seconds: float
     frames: int
     total: int | None
+    iteration: int = 0  # that an iterative method has last begun
 
 
 class RunOptions(TypedDict, total=False):
@@ -150,7 +151,7 @@ class Session:
     def _on_progress(self, pointer: Any, _data: int) -> None:
         now = pointer.contents
         self._latest = Progress(
-            now.fraction if now.fraction >= 0 else None, now.seconds, now.frames, now.total if now.total >= 0 else None
+            now.fraction if now.fraction >= 0 else None, now.seconds, now.frames, now.total if now.total >= 0 else None, now.iteration
         )
         # A busy caller gets the latest state, not a backlog.
         if not self._progress_is_waiting:
@@ -163,7 +164,7 @@ class Session:
         if callable(wanted):
             wanted(now)
         elif wanted:
-            self._bar.show(now.fraction, now.frames, now.seconds)
+            self._bar.show(now.fraction, now.frames, now.seconds, now.iteration)
 
     def execute(self, run: int, error: Any) -> int:
         """bf_run_execute(), with all options and open to cancellation."""

@@ -60,7 +60,8 @@ void check_coverage(Session *session, const Recipe *recipe)
     else if (gap->width > MAX(5, 3.5 * ordinary) || gap->width > 60)
         session_warn(session, "angles-gap",
                      "the views leave a gap of %.1f degrees from %.1f on, of the %.0f that they should cover. The "
-                     "missing wedge streaks "
-                     "the slices and changes their values; if no views are missing, give the true --angles or --arc",
-                     gap->width, gap->from, period);
+                     "missing wedge %s; if no views are missing, give the true --angles or --arc",
+                     gap->width, gap->from, period,
+                     recipe->solver.method ? "leaves edges along its rays to the solver's guess"
+                                           : "streaks the slices and changes their values, less so with --method tv");
 }

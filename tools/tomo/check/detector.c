@@ -171,6 +171,19 @@ static void subtract(Picture *picture, const float *dark, double level, double m
         picture->values[i] = picture->values[i] < top ? picture->values[i] - (dark ? dark[i] : (float)level) : NAN;
 }
 
+/* Floats of exactly 65535 come from a saturated 16-bit detector, unless the beam itself is brighter. */
+static void widen_saturation(Recipe *recipe, const Picture *flat)
+{
+    gint64 brighter = 0;
+
+    if (recipe->scan->frames[PROJECTIONS].sample != BF_F32 || recipe->corrections.saturation)
+        return;
+    for (gint64 i = 0; i < flat->width * flat->height; i++)
+        brighter += flat->values[i] > G_MAXUINT16;
+    if (100 * brighter > flat->width * flat->height)
+        recipe->corrections.saturation = "3e38";
+}
+
 gboolean check_detector(Session *session, Recipe *recipe, Findings *findings, GError **error)
 {
     const Scan *scan = recipe->scan;
@@ -188,6 +201,7 @@ gboolean check_detector(Session *session, Recipe *recipe, Findings *findings, GE
         if (!flat->values)
             return FALSE;
         subtract(flat, dark, scan->dark_level, recipe->masked);
+        widen_saturation(recipe, flat);
     } else {
         judge_values(session, recipe, findings, view);
     }

@@ -319,7 +319,7 @@ static void add_projections(Chain *chain, const Recipe *recipe)
     } else {
         add_steps(chain, recipe);
     }
-    add_straightening(chain, recipe);
+    add_straightening(chain, recipe, "straighten");
 }
 
 /* A straightened row comes from several of the detector's, so a probe's rows are picked only afterwards. */

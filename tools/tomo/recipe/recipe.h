@@ -175,7 +175,7 @@ void add_sinograms(Chain *chain, const Recipe *recipe);
 /* straighten.c: takes what the options give, and reads their files. */
 gboolean recipe_draft_straightening(const Options *options, Recipe *recipe, GError **error);
 /* Continues a chain that ends in binned projections. */
-void add_straightening(Chain *chain, const Recipe *recipe);
+void add_straightening(Chain *chain, const Recipe *recipe, const char *name);
 
 static inline gboolean recipe_straightens(const Recipe *recipe)
 {

@@ -82,14 +82,14 @@ static void set_shifts(Chain *chain, const Recipe *recipe, const char *property,
     set_for_views(chain, recipe, property, binned);
 }
 
-void add_straightening(Chain *chain, const Recipe *recipe)
+void add_straightening(Chain *chain, const Recipe *recipe, const char *name)
 {
     const Straightening *own = &recipe->straightening;
     const double sign = recipe->flipped ? -1 : 1;
 
     if (!recipe_straightens(recipe))
         return;
-    chain_add(chain, "straighten", "straighten");
+    chain_add(chain, "straighten", name);
     if (own->tilt != 0) {
         chain_set_number(chain, "tilt", sign * own->tilt);
         chain_set_number(chain, "axis", own_column(recipe, own->column));

@@ -33,7 +33,7 @@ BfNode *add_weights(Chain *chain, const Recipe *recipe)
         chain_add(chain, "flip", "upright-weights");
         chain_set(chain, "direction", "vertical");
     }
-    if (as_sinograms && (recipe->bin > 1 || !recipe->beam.is_parallel)) {
+    if (as_sinograms && (recipe->bin > 1 || recipe_straightens(recipe) || !recipe->beam.is_parallel)) {
         chain_add(chain, "transpose-projections", "weights-to-projections");
         as_sinograms = FALSE;
     }
@@ -41,6 +41,7 @@ BfNode *add_weights(Chain *chain, const Recipe *recipe)
         chain_add(chain, "bin", "bin-weights");
         chain_set_number(chain, "size", (double)recipe->bin);
     }
+    add_straightening(chain, recipe, "straighten-weights");
     if (!as_sinograms && recipe->beam.is_parallel)
         chain_add(chain, "transpose-projections", "transpose-weights");
     return chain->last;

@@ -308,7 +308,7 @@ static void add_facts(GString *page, const Outcome *outcome, JsonObject *report)
     add(page, "<tr><th>Version<td>Beamflow %s\n</table>\n", bf_version());
 }
 
-enum { VERDICT, VOLUME, FRAMES, CHECKS, FACTS, SECTIONS };
+enum { VERDICT, VOLUME, FRAMES, CHECKS, SOLVER, FACTS, SECTIONS };
 
 typedef struct {
     const Outcome *outcome;
@@ -331,6 +331,8 @@ static void write_section(gint64 section, void *data)
         add_frames(text, page->outcome);
     else if (section == CHECKS)
         add_checks(text, page->outcome);
+    else if (section == SOLVER)
+        add_solver_plots(text, &page->outcome->recipe->solver);
     else
         add_facts(text, page->outcome, page->report);
     uselocale(own);

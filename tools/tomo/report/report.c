@@ -1,6 +1,7 @@
 /* report.json. It is written last, so a folder that has one is complete. */
 #include "report.h"
 
+#include "json-text.h"
 #include "recipe/geometry-files.h"
 
 #include <math.h>
@@ -225,6 +226,36 @@ static void add_findings(JsonObject *report, const Outcome *outcome)
     add_list(check, "residual", findings->residual, FALSE);
 }
 
+static void add_floats(JsonObject *object, const char *name, const float *values, gint64 count)
+{
+    g_autoptr(GArray) numbers = numbers_new();
+
+    for (gint64 i = 0; i < count; i++)
+        numbers_add(numbers, values[i]);
+    add_list(object, name, numbers, FALSE);
+}
+
+static void add_solver_facts(JsonObject *report, const Outcome *outcome)
+{
+    const Solver *used = &outcome->recipe->solver;
+
+    if (!used->method) {
+        json_object_set_null_member(report, "solver");
+        return;
+    }
+    JsonObject *solver = add_object(report, "solver"), *search = add_object(solver, "search"),
+               *convergence = add_object(solver, "convergence");
+    add_text(solver, "method", used->method);
+    add_number(solver, "strength", used->strength);
+    add_count(solver, "iterations", given_or(result_of(outcome->run, "reconstruct", "iterations"), used->iterations));
+    add_number(solver, "misfit", result_of(outcome->run, "reconstruct", "misfit"));
+    add_count(solver, "grid", (double)used->size);
+    add_floats(search, "tried", used->log->tried, used->log->trials);
+    add_floats(search, "scores", used->log->scores, used->log->trials);
+    add_floats(convergence, "misfit", used->log->misfit, used->log->iterations);
+    add_floats(convergence, "change", used->log->change, used->log->iterations);
+}
+
 static void add_heading(JsonObject *report, const Outcome *outcome)
 {
     const Frames *main = &outcome->recipe->scan->frames[scan_main_role(outcome->recipe->scan)];
@@ -285,16 +316,17 @@ gboolean report_write(const Outcome *outcome, GError **error)
     add_volume_facts(report, recipe);
     add_measurements(report, outcome);
     add_findings(report, outcome);
+    add_solver_facts(report, outcome);
     add_run(report, outcome);
     json_object_set_member(report, "graph", json_from_string(valid_graph, NULL));
     if (!outcome->preview) {
-        g_autofree char *whole = json_to_string(root, FALSE);
+        g_autofree char *whole = bf_json_indented(root);
         outcome->session->on_report(whole, outcome->session->report_data);
         return TRUE;
     }
 
     g_autoptr(GString) page = report_page(outcome, report);
-    g_autofree char *text = json_to_string(root, TRUE);
+    g_autofree char *text = bf_json_indented(root);
     return save_shifts(outcome, error) && output_save(&recipe->output, "pipeline.json", graph, strlen(graph), error) &&
            output_save(&recipe->output, "report.html", page->str, page->len, error) &&
            output_save(&recipe->output, "report.json", text, strlen(text), error);

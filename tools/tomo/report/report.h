@@ -34,6 +34,9 @@ gboolean report_write(const Outcome *outcome, GError **error);
 /* page.c: the text of report.html. */
 GString *report_page(const Outcome *outcome, JsonObject *report);
 
+/* solver-plots.c: its section on an iterative method, if there is one. */
+void add_solver_plots(GString *page, const Solver *solver);
+
 /* trials.c: the middle slice about each axis of FROM:TO:STEP, to compare by eye. */
 gboolean try_axes(Session *session, const Recipe *recipe, const double axes[3], GError **error);
 /* The same in the output's folder axis-trials, if the axis that was found is in doubt. */
