@@ -5,3 +5,6 @@
 
 /* Interleaves the channels and, below 32 bits, maps the values as the properties of `write` say. */
 void quantize(BfTask *task, const ImageFormat *format, const float *planes, void *samples);
+/* Whether a value gives the same level in any image. Then any `count` values of one channel can go by themselves. */
+gboolean quantizes_alike(BfTask *task, const ImageFormat *format);
+void quantize_grey(BfTask *task, const ImageFormat *format, const float *values, gint64 count, void *samples);

@@ -81,7 +81,7 @@ static void describe(BfTask *task)
     /* A frame's place then depends on the frames before it. */
     if (!filename || in->missing_planes == BF_UNKNOWN)
         bf_self(task)->flags |= BF_IN_TURN;
-    if (series->format.bits == 32 && series->format.channels == 1)
+    if (series->format.channels == 1 && (series->format.bits == 32 || (quantizes_alike(task, &series->format) && !series->writer->is_picture)))
         bf_self(task)->flags |= BF_IN_PIECES;
     if (!filename || bf_failed(task))
         return;
@@ -172,7 +172,18 @@ static void start(BfTask *task)
 typedef struct {
     Writing writing;
     gint64 start;
+    void *converted;
 } Cursor;
+
+/* Levels are made in pieces that stay in the cache until they are written. */
+static gsize converted_bytes(BfTask *task)
+{
+    const ImageFormat *format = &((Series *)bf_shared(task))->format;
+
+    if (!(bf_self(task)->flags & BF_IN_PIECES))
+        return image_bytes(format);
+    return format->bits == 32 ? 0 : MIN(image_bytes(format), 512 << 10);
+}
 
 static void put_piece(BfTask *task, const void *piece, gsize bytes, void *data)
 {
@@ -183,6 +194,18 @@ static void put_piece(BfTask *task, const void *piece, gsize bytes, void *data)
     cursor->start += (gint64)bytes;
 }
 
+static void put_levels(BfTask *task, const void *piece, gsize bytes, void *data)
+{
+    Cursor *cursor = data;
+    const ImageFormat *format = cursor->writing.format;
+    const gint64 size = format->bits / 8, count = (gint64)(bytes / sizeof(float)), most = (gint64)converted_bytes(task) / size;
+
+    for (gint64 done = 0; done < count && !bf_failed(task); done += most) {
+        quantize_grey(task, format, (const float *)piece + done, MIN(most, count - done), cursor->converted);
+        put_piece(task, cursor->converted, size * MIN(most, count - done), cursor);
+    }
+}
+
 typedef struct {
     void *converted; /* without it, the floats go out as they are */
     void *scratch;
@@ -190,15 +213,16 @@ typedef struct {
 
 static gboolean put_frame(BfTask *task, OutputFile *file, gint64 start, gint64 i, Buffers buffers)
 {
-    Cursor cursor = {series_writing(task, file), start};
+    Cursor cursor = {series_writing(task, file), start, buffers.converted};
     const ImageFormat *format = cursor.writing.format;
     const BfFrames *in = bf_in(task, 0);
     void *converted = buffers.converted;
 
     cursor.writing.scratch = buffers.scratch;
-    if (!converted)
-        bf_for_pieces(task, i, put_piece, &cursor);
-    for (gint64 image = 0; converted && image < in->depth / format->channels && !bf_failed(task); image++) {
+    const gboolean in_pieces = (bf_self(task)->flags & BF_IN_PIECES) != 0;
+    if (in_pieces)
+        bf_for_pieces(task, i, converted ? put_levels : put_piece, &cursor);
+    for (gint64 image = 0; !in_pieces && image < in->depth / format->channels && !bf_failed(task); image++) {
         quantize(task, format, (const float *)bf_data(in, i) + image * format->width * format->height, converted);
         put_piece(task, converted, image_bytes(format), &cursor);
     }
@@ -231,7 +255,7 @@ static gsize memory(BfTask *task, const BfRegion *region G_GNUC_UNUSED, gint64 b
     gsize kept = 0;
     const gsize scratch = series->writer->memory ? series->writer->memory(task, &series->format, &kept) : 0;
 
-    return scratch + kept + (bf_self(task)->flags & BF_IN_PIECES ? 0 : image_bytes(&series->format));
+    return scratch + kept + converted_bytes(task);
 }
 
 static void process(BfTask *task)
@@ -239,7 +263,7 @@ static void process(BfTask *task)
     const Series *series = bf_shared(task);
     const ImageFormat *format = &series->format;
     const gsize scratch = series->writer->memory ? series->writer->memory(task, format, &(gsize){0}) : 0;
-    const Buffers buffers = {bf_self(task)->flags & BF_IN_PIECES ? NULL : bf_host_scratch(task, image_bytes(format)),
+    const Buffers buffers = {converted_bytes(task) ? bf_host_scratch(task, converted_bytes(task)) : NULL,
                              scratch ? bf_host_scratch(task, scratch) : NULL};
 
     for (gint64 i = 0; i < bf_in(task, 0)->count && !bf_failed(task); i++) {
