@@ -195,6 +195,19 @@ def test_an_axis_that_jumps_is_marked_and_a_step_is_not(tmp_path):
     assert {tuple(device["index"] for device in report["devices"]) for report in reports} == {(0,), (1,)}
 
 
+def test_a_report_gives_its_options_but_not_its_files(tmp_path):
+    first, later = save_folder(tmp_path / "first"), save_folder(tmp_path / "in/later")
+    beamflow.reconstruct(
+        scan=first, flats=first / "flats", axis=AXIS, method="direct", bin=2, output=tmp_path / "tuned"
+    )
+    done = batch(later.parent, "--settings", tmp_path / "tuned/report.json", "--output", tmp_path / "out")
+    assert "--flats is left out" in done.stdout
+    assert json.loads((tmp_path / "out/later/report.json").read_text())["inputs"]["flats"]["path"] == str(
+        later / "flats"
+    )
+    np.testing.assert_array_equal(volume_in(tmp_path / "out/later"), volume_in(tmp_path / "tuned"))
+
+
 def test_relative_paths_may_lie_within_each_scan(tmp_path):
     for name, angles in {"a": ANGLES, "b": ANGLES + 30}.items():
         save_series(tmp_path / f"in/{name}/one/two/v%d.tif", views(angles))

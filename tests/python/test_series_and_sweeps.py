@@ -150,6 +150,14 @@ def test_a_trial_is_the_slice_that_its_option_gives(text, each):
     )
 
 
+def test_trials_of_a_solver_are_those_of_its_options():
+    scan, options = (views()[::3], flats(), darks()), {"axis": AXIS, "method": "tv", "iterations": 3}
+    trials = beamflow.reconstruct(*scan, try_="strength=1,30", **options)
+    np.testing.assert_array_equal(trials, [beamflow.reconstruct(*scan, strength=own, **options)[2] for own in (1, 30)])
+    plain = beamflow.reconstruct(*scan, try_="method=direct,tv", strength=30, **options)
+    np.testing.assert_array_equal(plain, [beamflow.reconstruct(*scan, **QUICK)[2], trials[1]])
+
+
 def test_a_sweep_leaves_slices_a_sheet_and_scores(tmp_path):
     scan = save_folder(tmp_path / "scan")
     beamflow.reconstruct(scan, try_={"bin": [1, 2]}, output=tmp_path / "out", **QUICK)

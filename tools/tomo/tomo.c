@@ -24,6 +24,14 @@ BfTomo *tomo_copy(const BfTomo *tomo, BfResources *resources)
     return copy;
 }
 
+void tomo_tell_left_out(const BfTomo *tomo, Session *session)
+{
+    for (guint i = 0; i < tomo->settings.left_out->len; i++)
+        if (!g_hash_table_contains(tomo->given.texts, tomo->settings.left_out->pdata[i]))
+            session_note(session, "settings: --%s is left out, as it belongs to another scan",
+                         (char *)tomo->settings.left_out->pdata[i]);
+}
+
 void bf_tomo_free(BfTomo *tomo)
 {
     settings_clear(&tomo->settings);

@@ -15,3 +15,5 @@ struct BfTomo {
 
 /* With the same options and runners, and no other way to the application. */
 BfTomo *tomo_copy(const BfTomo *tomo, BfResources *resources);
+/* Notes the options of the settings that belong to another scan, and that nothing replaces. */
+void tomo_tell_left_out(const BfTomo *tomo, Session *session);

@@ -19,10 +19,7 @@ gboolean work_begin(BfTomo *tomo, Work *work, GError **error)
         session_warn(session, "option-repeated", "%s", (char *)tomo->repeated->pdata[i]);
     g_ptr_array_set_size(tomo->repeated, 0);
     g_hash_table_remove_all(tomo->fresh);
-    for (guint i = 0; i < tomo->settings.left_out->len; i++)
-        if (!g_hash_table_contains(tomo->given.texts, tomo->settings.left_out->pdata[i]))
-            session_note(session, "settings: --%s is left out, as it belongs to another scan",
-                         (char *)tomo->settings.left_out->pdata[i]);
+    tomo_tell_left_out(tomo, session);
     if (!options_parse(&tomo->given, session->registry, &work->options, error))
         return FALSE;
     bf_resources_warm_up(session->resources);

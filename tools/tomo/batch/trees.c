@@ -62,6 +62,7 @@ gboolean trees_init(Trees *trees, BfTomo *model, const char *const *folders, GEr
     if (!take_roots(trees, folders, error) || !bf_tomo_set(any, "scan", "/", error) ||
         !options_parse(&any->given, model->session.registry, &options, error))
         return FALSE;
+    tomo_tell_left_out(any, &model->session);
     trees->output = g_canonicalize_filename(options.output, NULL);
     trees->overwrite = options.overwrite;
     trees->finder = (Finder){.avoid = trees->output, .marker = marker};
