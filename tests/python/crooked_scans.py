@@ -90,20 +90,20 @@ class Stage:
     def reconstruct(self, frames=None, **options):
         """Two slices in the middle, unless `rows` says otherwise."""
         rows = {"rows": f"{self.rows // 2}:{self.rows // 2 + 2}"}
-        return run(*(frames or self.frames()), **self.options() | rows | options)
+        return run(*(self.frames() if frames is None else frames), **self.options() | rows | options)
 
     def steady(self):
         return replace(self, tilt=0, shifts=None, lens=None)
 
-    def truth(self, row):
+    def truth(self, row, size):
         """A slice: the mean of 4 x 4 points a pixel."""
-        x = (np.arange(4 * self.width) + 0.5) / 4 - self.width / 2
+        x = (np.arange(4 * size) + 0.5) / 4 - size / 2
         z = row - (self.rows - 1) / 2
         fine = sum(
             value * ((x - a) ** 2 + (x[:, None] + b) ** 2 + np.nan_to_num(z - c) ** 2 < r * r)
             for a, b, c, r, value in self.bodies
         )
-        return fine.reshape(self.width, 4, self.width, 4).mean((1, 3))
+        return fine.reshape(size, 4, size, 4).mean((1, 3))
 
 
 def grains(random, count, radius, height, size, value):
@@ -179,6 +179,16 @@ def plate(seed, width=128, rows=96, views=120):
     stage.laminography = random.choice([-1, 1]) * random.uniform(15, 50)
     stage.source, stage.counterclockwise = random.choice([np.inf, np.inf, 5 * width]), random.random() < 0.5
     return stage
+
+
+def slice_error(stage, result):
+    """Within the circle that all views see, relative to the truth's own size."""
+    volume, size = result.report["volume"], result.volume.shape[-1]
+    truth = np.array([stage.truth(volume["first_slice"] + i, size) for i in range(len(result.volume))])
+    x = np.arange(size) - (size - 1) / 2
+    inside = np.hypot(x, x[:, None]) < 0.44 * size
+    per_pixel = 100 * volume["voxel_size"] if volume["voxel_size"] else 1
+    return np.linalg.norm((result.volume * per_pixel - truth)[:, inside]) / np.linalg.norm(truth[:, inside])
 
 
 def found_shifts(result):

@@ -185,7 +185,8 @@ gboolean index_save(Index *index, gboolean is_live, gboolean urgent, GError **er
     if (!urgent && (!index->has_news || began < index->next_save))
         return TRUE;
     g_autofree char *path = g_build_filename(index->folder, ".index.lock", NULL);
-    const int lock = g_mkdir_with_parents(index->folder, 0777) != 0 ? -1 : open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    const int lock =
+        g_mkdir_with_parents(index->folder, 0777) != 0 ? -1 : open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     index->next_save = began + G_USEC_PER_SEC;
     if (lock < 0)
         return tomo_fail(error, BF_ERROR_OUTPUT, "cannot write %s: %s", path, g_strerror(errno));

@@ -29,6 +29,7 @@ typedef struct {
     double prior[2]; /* one over the shifts' variance */
     Witness *witnesses;
     gint64 count;
+    int most_steps;
     double *diagonal;
     const double *step; /* that the pieces work on, or NULL for what is left over */
     double *pieces;
@@ -45,6 +46,11 @@ static void aligner_clear(Aligner *aligner)
     g_free(aligner->pieces);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Aligner, aligner_clear)
+
+static gboolean is_exact(const Aligner *aligner)
+{
+    return aligner->traces.is_mirrored && aligner->traces.is_whole;
+}
 
 static double dot(const double *a, const double *b, gint64 count)
 {
@@ -190,7 +196,7 @@ static void solve(Aligner *aligner, double *rest, double *solution, double enoug
     double before = INFINITY;
 
     memset(solution, 0, sizeof(double) * size);
-    for (int step = 0; step < MOST_STEPS; step++) {
+    for (int step = 0; step < aligner->most_steps; step++) {
         double now = 0, left = 0;
         for (gint64 i = 0; i < size; i++) {
             now += rest[i] * rest[i] / aligner->diagonal[i];
@@ -246,7 +252,7 @@ static double hidden_shifts(const Aligner *aligner, gint64 side)
     for (const Witness *one = aligner->witnesses; one < aligner->witnesses + aligner->count; one++)
         unseen = one->worth[side] > 0 ? MIN(unseen, one->limit.terms) : unseen;
     /* Some are the sample's place, and the next few show in the traces of higher order. */
-    unseen -= aligner->traces.is_mirrored && aligner->traces.is_whole ? unseen : 2 - (int)side;
+    unseen -= is_exact(aligner) ? unseen : 2 - (int)side;
     if (unseen <= 0)
         return 0;
     const int terms = 2 * unseen + 5;
@@ -296,8 +302,21 @@ static void place_curves(Traces *traces, double axis)
     traces->reach = traces->is_whole ? far : MAX(WIDE * (last - first) / 2, MAX(axis - first, last - axis));
 }
 
+/* Where the orders are not exact, what they leave over can pass for slow shifts. Those must not vouch for themselves.
+ */
+static double variance_of(const Aligner *aligner, const double *shifts)
+{
+    const gint64 views = aligner->views;
+    const int terms = is_exact(aligner) ? 0 : (int)MIN(views / 4, 15);
+    g_autofree double *slow = make_series(aligner->angles, EITHER, terms),
+                      *fast = g_memdup2(shifts, sizeof(double) * views);
+
+    remove_series(slow, terms, views, fast);
+    return dot(fast, fast, views) / (double)(views - terms);
+}
+
 /* Returns by how much the shifts have changed. */
-static double run_round(Aligner *aligner, double detail, double *axis)
+static double run_round(Aligner *aligner, double detail, gboolean is_late, double *axis)
 {
     const gint64 views = aligner->views;
     g_autofree double *slope = g_new(double, 2 * views), *step = g_new(double, 2 * views);
@@ -313,12 +332,9 @@ static double run_round(Aligner *aligner, double detail, double *axis)
     const double constant = remove_place(aligner, aligner->shifts, TRUE);
     if (aligner->traces.is_mirrored)
         *axis = aligner->traces.centre + constant;
-    for (gint64 side = 0; side < 2; side++) {
-        const double *shifts = aligner->shifts + side * views;
-        /* Until all detail has spoken, there may be more to find. */
-        const double least = detail < 1 ? 1 : 0.01;
-        aligner->prior[side] = 1 / MAX(dot(shifts, shifts, views) / (double)views, least);
-    }
+    /* Until fine detail has spoken, there may be more to find. */
+    for (gint64 side = 0; side < 2; side++)
+        aligner->prior[side] = 1 / MAX(variance_of(aligner, aligner->shifts + side * views), is_late ? 0.01 : 1);
     remove_place(aligner, step, TRUE);
     return sqrt(dot(step, step, 2 * views) / (double)views +
                 (aligner->traces.is_mirrored ? constant * constant / 4 : 0));
@@ -380,8 +396,8 @@ static void keep_axis(Aligner *aligner, double given, double *axis)
     *axis = given;
 }
 
-gboolean align_views(Session *session, const Recipe *recipe, const Air *air, double axis, gboolean is_given,
-                     Alignment *found, GError **error)
+gboolean align_views(Session *session, const Recipe *recipe, const Air *air, double axis, Aim aim, Alignment *found,
+                     GError **error)
 {
     const gint64 count = recipe->views.count, rows = CLAMP(MOST_SAMPLES / COLUMNS / count, 16, ROWS);
     g_auto(Thumbnails) views = {0};
@@ -392,17 +408,19 @@ gboolean align_views(Session *session, const Recipe *recipe, const Air *air, dou
     if (!read_thumbnails(session, recipe, NULL, COLUMNS, rows, &views, error))
         return FALSE;
     g_auto(Aligner) aligner = aligner_begin(recipe, &views, air, axis);
+    aligner.most_steps = aim == ROUGHLY ? MOST_STEPS / 4 : MOST_STEPS;
     found->axis = given_or(axis, views.origin[0] + (double)(views.width - 1) / 2 * views.step[0]);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < (aim == ROUGHLY ? COARSE_ROUNDS + 1 : MOST_ROUNDS); round++) {
         if (g_atomic_int_get(&session->cancelled))
             return tomo_fail(error, BF_ERROR_CANCELLED, "interrupted");
-        const double change = run_round(&aligner, exp2(MIN(round - COARSE_ROUNDS, 0)), &found->axis);
+        const double change = run_round(&aligner, MIN(exp2(round - COARSE_ROUNDS), aim == ROUGHLY ? 0.5 : 1),
+                                        round >= COARSE_ROUNDS - 1, &found->axis);
         if (round >= COARSE_ROUNDS && change < 0.03)
             break;
     }
     if (!aligner.traces.is_mirrored)
         found->axis = NAN;
-    if (is_given)
+    if (aim == ABOUT_THE_AXIS)
         keep_axis(&aligner, axis, &found->axis);
     find_errors(&aligner, found->scatter);
     for (gint64 side = 0; side < 2; side++)

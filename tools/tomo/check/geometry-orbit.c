@@ -95,7 +95,7 @@ static Line mirror_the_mean(const Orbit *orbit)
         for (gint64 k = 0; k < mean.width * mean.height; k++)
             mean.values[k] += weight * (from[k] + to[k]);
     }
-    return find_symmetry(&mean, &mean, EXACT, orbit->recipe->straightening.row);
+    return find_symmetry(&mean, &mean, EXACT, orbit->recipe->straightening.row, NULL);
 }
 
 /* ---- Cone beams ---- */
@@ -143,31 +143,36 @@ static Thumbnails gather_rays(const Orbit *orbit, double sense, double axis, dou
 
 typedef struct {
     const Orbit *orbit;
-    double axis;   /* roughly */
-    Line lines[2]; /* with the recipe's sense, and with the other */
+    const Line *start; /* or NULL */
+    Line lines[2];     /* with the recipe's sense, and with the other */
 } Senses;
 
 static void mirror_rays(gint64 other, void *data)
 {
     Senses *senses = data;
     const double sense = (other ? -1 : 1) * sense_of(senses->orbit->recipe);
-    g_auto(Thumbnails) a = gather_rays(senses->orbit, sense, senses->axis, 0),
-                       b = gather_rays(senses->orbit, sense, senses->axis, 180);
+    const double axis = senses->start ? senses->start->axis : senses->orbit->recipe->straightening.column;
+    g_auto(Thumbnails) a = gather_rays(senses->orbit, sense, axis, 0), b = gather_rays(senses->orbit, sense, axis, 180);
 
-    senses->lines[other] = find_symmetry(&a, &b, ROW_BY_ROW, senses->orbit->recipe->straightening.row);
+    senses->lines[other] = find_symmetry(&a, &b, ROW_BY_ROW, senses->orbit->recipe->straightening.row, senses->start);
 }
 
+/* Both senses are compared about the same line. */
 static void judge_cone(const Orbit *orbit, OrbitFinding *found)
 {
-    Senses senses = {orbit, given_or(found->line.axis, orbit->recipe->straightening.column), {NO_LINE, NO_LINE}};
+    Senses senses = {orbit, NULL, {NO_LINE, NO_LINE}};
+    const Line *lines = senses.lines;
 
-    run_at_once(2, mirror_rays, &senses);
-    /* Without a line, the match was less than a half. */
-    const double own = given_or(senses.lines[0].misfit, 0.5), other = given_or(senses.lines[1].misfit, 0.5);
-    if (MIN(own, other) < 0.7 * MAX(own, other) - 0.003)
-        found->sense = own < other ? 1 : -1;
+    if (isnan(found->line.axis)) {
+        run_at_once(2, mirror_rays, &senses);
+        found->line = lines[isnan(lines[0].axis) || lines[1].misfit < 0.7 * lines[0].misfit];
+    }
     if (isnan(found->line.axis))
-        found->line = senses.lines[found->sense < 0];
+        return;
+    senses.start = &found->line;
+    run_at_once(2, mirror_rays, &senses);
+    if (MIN(lines[0].misfit, lines[1].misfit) < 0.7 * MAX(lines[0].misfit, lines[1].misfit) - 0.003)
+        found->sense = lines[0].misfit < lines[1].misfit ? 1 : -1;
 }
 
 /* ---- Laminography ---- */

@@ -74,7 +74,7 @@ static void compare_pair(gint64 pair, void *data)
     g_auto(Thumbnails) a = blend_views(pairs->views, pairs->indices, &pairs->blends[2 * pair]),
                        b = blend_views(pairs->views, pairs->indices, &pairs->blends[2 * pair + 1]);
 
-    pairs->lines[pair] = find_symmetry(&a, &b, LOOSE, pairs->row);
+    pairs->lines[pair] = find_symmetry(&a, &b, LOOSE, pairs->row, NULL);
 }
 
 /* The surest pair, and those that agree with it on the tilt. */

@@ -5,7 +5,7 @@
 /* In pixels: a tilt matters once it moves the detector's ends by the first, and shifts from the second on (RMS). */
 static const double MUCH_LEAN = 0.5, MUCH_MOTION = 0.3;
 
-enum { SAMPLED_VIEWS = 96 };
+enum { SAMPLED_VIEWS = 80 };
 
 /* Warnings that shifts would explain. */
 static const char *const MISFITS[] = {"sample-moves", "views-disagree", "views-inconsistent", "rotation-sense", NULL};
@@ -80,7 +80,7 @@ static gboolean take_asked_tilt(Survey *survey, GError **error)
 
     if (!(lean_of(survey->recipe, MIN(line->tilt_error, 45)) < 3) || isnan(line->tilt))
         return tomo_fail(error, BF_ERROR_INPUT, "--tilt auto found no tilt: %s; give --tilt DEGREES",
-                         !isnan(line->axis)                ? "too few rows see the sample"
+                         !isnan(line->axis) || survey->recipe->lit.height < 2 ? "too few rows see the sample"
                          : is_laminography(survey->recipe) ? "that takes a full turn, whose mean mirrors itself"
                                                            : "that takes opposite views that mirror each other");
     apply_tilt(survey);
@@ -149,7 +149,7 @@ static gboolean find_shifts(const Survey *survey, Alignment *found, GError **err
     const double given = survey->options->axis;
 
     if (!align_views(survey->session, survey->recipe, &survey->findings->air, given_or(given, survey->line.axis),
-                     !isnan(given), found, error))
+                     isnan(given) ? WITH_THE_AXIS : ABOUT_THE_AXIS, found, error))
         return FALSE;
     for (int side = 0; side < 2; side++)
         session_agree(survey->session, &NUMBER_AT(found->shifts[side], 0), (int)found->shifts[side]->len);
@@ -198,7 +198,7 @@ static gboolean sample_shifts(const Survey *survey, double axis, Advice *advice,
     if (recipe->straightening.across || !can_align(recipe))
         return TRUE;
     recipe_keep_views(&some, numbers_pick(recipe->views.kept, indices));
-    if (!align_views(survey->session, &some, &survey->findings->air, axis, FALSE, &found, error))
+    if (!align_views(survey->session, &some, &survey->findings->air, axis, ROUGHLY, &found, error))
         return FALSE;
     double sizes[] = {usual_size(found.shifts[0]), usual_size(found.shifts[1]), found.scatter[0], found.scatter[1]};
     session_agree(survey->session, sizes, G_N_ELEMENTS(sizes));

@@ -38,6 +38,11 @@ static inline gboolean can_align(const Recipe *recipe)
            MIN(recipe->columns, recipe->lit.width) >= FEWEST_ALIGNED_COLUMNS;
 }
 
-/* `axis` is kept if it is given and the views bear it out. Otherwise it is a first guess, or NAN. */
-gboolean align_views(Session *session, const Recipe *recipe, const Air *air, double axis, gboolean is_given,
-                     Alignment *found, GError **error);
+typedef enum {
+    ROUGHLY,        /* only to see how large they are */
+    WITH_THE_AXIS,  /* `axis` is a first guess, or NAN */
+    ABOUT_THE_AXIS, /* `axis` is kept, if the views bear it out */
+} Aim;
+
+gboolean align_views(Session *session, const Recipe *recipe, const Air *air, double axis, Aim aim, Alignment *found,
+                     GError **error);

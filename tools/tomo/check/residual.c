@@ -237,7 +237,8 @@ static gboolean judge(Session *session, const Recipe *recipe, const Fit *fit, co
             "no volume fits the views: %.0f %% of their coarse detail is left over. The angles, their order or the "
             "axis may be wrong, or the sample may have changed",
             100 * misfit);
-    return moves || slip || misfit > 0.01;
+    /* The second term is about what a third of a pixel leaves over. */
+    return moves || slip || usual - sums->stripes > 2.5 * sums->noise + sums->signal * pow(fit->radius, -2);
 }
 
 typedef struct {

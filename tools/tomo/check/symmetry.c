@@ -4,6 +4,8 @@
 enum { AXIS, TILT, RISE, UNKNOWNS };
 enum { VALUE, ACROSS, DOWN, CHANNELS };
 enum { MOST_LEVELS = 12, COARSE = 64, FINE = 192, FEWEST_ROWS = 16, SEARCHED_LINES = 24, TILES = 8 };
+/* In samples, of which 8 are lost at the edges. Less of a sample's wall would mirror itself. */
+enum { LEAST_OVERLAP = 15 };
 
 /* Radians. */
 static const double STEEPEST = 10 * G_PI / 180;
@@ -186,7 +188,7 @@ static void try_tilt(const Pyramid *pyramid, const Level *level, Estimate trial,
     for (gint64 i = 0; i < taken; i++)
         add_line(pyramid, level, (lines * (2 * i + 1) / (2 * taken) + (shape->count > 1 ? i : 0)) % lines, &trial,
                  &sums);
-    for (gint64 twice = 0; twice < 2 * shape->width - 1; twice++) {
+    for (gint64 twice = LEAST_OVERLAP; twice < 2 * shape->width - 1 - LEAST_OVERLAP; twice++) {
         trial.match = atanh(1.96 * sums.product[twice] / sums.energy[twice]) * sums.energy[twice] /
                       sqrtf(sums.squares[twice]) * (1 - 0.1 * fabs(trial.of[TILT]) / STEEPEST);
         trial.of[AXIS] = shape->origin[0] + (double)twice / 2 * shape->step[0];
@@ -199,12 +201,14 @@ static Estimate search(const Pyramid *pyramid, const Level *level, int rises)
     const Thumbnails *shape = level->of[0];
     const double tall = (double)(shape->height - 1) * shape->step[1] / shape->step[0];
     const double wide = pyramid->kind == ROW_BY_ROW ? 0 : (double)shape->width * shape->step[0] / shape->step[1];
-    const int tilts = (int)MIN(STEEPEST * MAX(tall, wide) / 1.5, 24);
+    /* A steeper axis would leave a narrow detector. */
+    const double steepest = MIN(STEEPEST, (double)shape->width / MAX(tall, 1));
+    const int tilts = (int)MIN(steepest * MAX(tall, wide) / 1.5, 48);
     Estimate best = {{NAN}, {0}, 0};
 
     for (int tilt = -tilts; tilt <= tilts; tilt++)
         for (int rise = -rises; rise <= rises; rise++)
-            try_tilt(pyramid, level, (Estimate){.of = {0, STEEPEST * tilt / MAX(tilts, 1), 2 * rise * shape->step[1]}},
+            try_tilt(pyramid, level, (Estimate){.of = {0, steepest * tilt / MAX(tilts, 1), 2 * rise * shape->step[1]}},
                      &best);
     return best;
 }
@@ -378,26 +382,32 @@ static double misfit_at(const Pyramid *pyramid, int level, const Estimate *estim
     return sums.energy > 0 ? sums.misfit / sums.energy : 1;
 }
 
-Line find_symmetry(const Thumbnails *a, const Thumbnails *b, Symmetry kind, double row)
+static Estimate search_and_refine(const Pyramid *pyramid, int coarse, int fine)
+{
+    const Estimate first =
+        refine(pyramid, coarse, search(pyramid, &pyramid->levels[coarse], pyramid->kind == LOOSE ? 2 : 0));
+    const double misfit = misfit_at(pyramid, fine, &first);
+
+    /* An axis near the edge leaves too few coarse columns. */
+    if (misfit < 0.2 || fine == coarse)
+        return first;
+    const Estimate second = refine(pyramid, fine, search(pyramid, &pyramid->levels[fine], 0));
+    return misfit_at(pyramid, fine, &second) < 0.9 * misfit ? second : first;
+}
+
+Line find_symmetry(const Thumbnails *a, const Thumbnails *b, Symmetry kind, double row, const Line *start)
 {
     g_auto(Pyramid) pyramid = {.kind = a->height < FEWEST_ROWS ? ROW_BY_ROW : kind, .row = row};
+    const Estimate given = {.of = {start ? start->axis : NAN, start ? start->tilt * G_PI / 180 : 0}};
 
     build(&pyramid, 0, a);
     build(&pyramid, 1, b);
     const int coarse = level_within(&pyramid, COARSE), fine = level_within(&pyramid, FINE);
-    Estimate best = refine(&pyramid, coarse, search(&pyramid, &pyramid.levels[coarse], pyramid.kind == LOOSE ? 2 : 0));
-    double misfit = misfit_at(&pyramid, fine, &best);
+    const Estimate best = start ? refine(&pyramid, fine, given) : search_and_refine(&pyramid, coarse, fine);
+    const double misfit = misfit_at(&pyramid, fine, start ? &given : &best);
 
-    /* An axis near the edge leaves too few coarse columns. */
-    if (misfit > 0.2 && fine < coarse) {
-        const Estimate other = refine(&pyramid, fine, search(&pyramid, &pyramid.levels[fine], 0));
-        if (misfit_at(&pyramid, fine, &other) < 0.9 * misfit) {
-            best = other;
-            misfit = misfit_at(&pyramid, fine, &other);
-        }
-    }
     if (!(best.match > 0.5))
-        return NO_LINE;
+        return (Line){NAN, NAN, NAN, NAN, misfit};
     /* Sampling alone costs this much of a sample. */
     const double least = 0.02 * a->step[0],
                  size = MAX((double)a->height * a->step[1], (double)a->width * a->step[0]) / 2;

@@ -19,5 +19,6 @@ typedef enum {
     ROW_BY_ROW /* only rows mirror each other, each about its own column */
 } Symmetry;
 
-/* Each of the images in `a` is compared with that in `b`. NAN marks samples that are not known. */
-Line find_symmetry(const Thumbnails *a, const Thumbnails *b, Symmetry kind, double row);
+/* Each of the images in `a` is compared with that in `b`. NAN marks samples that are not known. With a
+ * `start` there is no search, and the misfit is known even if the line is not. */
+Line find_symmetry(const Thumbnails *a, const Thumbnails *b, Symmetry kind, double row, const Line *start);
