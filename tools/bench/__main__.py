@@ -11,8 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import batch
 import extras
 import formats
+import geometry
 import inputs
 import solvers
 import standard
@@ -30,6 +32,8 @@ JOBS = {
     "cone": streams.cone_beam,
     "projectors": solvers.projectors,
     "solvers": solvers.solvers,
+    "geometry": geometry.geometry,
+    "batch": batch.batch,
     "rings": extras.rings,
     "phase": extras.phase,
     "outputs": formats.outputs,
