@@ -128,8 +128,12 @@ def test_every_option_of_the_launcher_is_a_keyword():
 def test_report_is_returned(scan, tmp_path):
     _, report = beamflow.reconstruct(scan, axis=AXIS, output=tmp_path / "out", return_report=True)
     assert report == json.loads((tmp_path / "out/report.json").read_text())
-    with pytest.raises(beamflow.PipelineError, match="give `output`"):
-        beamflow.reconstruct(scan, axis=AXIS, return_report=True)
+    with pytest.raises(beamflow.PipelineError, match="make no report"):
+        beamflow.reconstruct(scan, output=tmp_path / "trials", try_axis=(29, 31, 1), return_report=True)
+
+    volume, in_memory = beamflow.reconstruct(PROJECTIONS, FLATS, DARKS, angles=ANGLES, bits=8, return_report=True)
+    assert in_memory["axis"] == pytest.approx(AXIS, abs=0.1)
+    assert (in_memory.keys(), in_memory["graph"], len(volume)) == (report.keys(), None, in_memory["volume"]["slices"])
 
 
 def test_nodes_and_tensors_as_parts(volume):

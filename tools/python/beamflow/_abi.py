@@ -150,6 +150,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "bf_tomo_set_angles": (None, _P, _P, c_size_t),
     "bf_tomo_on_note": (None, _P, WarningFunc, _P),
     "bf_tomo_on_warning": (None, _P, WarningFunc, _P),
+    "bf_tomo_on_report": (None, _P, WarningFunc, _P),
     "bf_tomo_set_runner": (None, _P, Runner, _P),
     "bf_tomo_set_probe_runner": (None, _P, Runner, _P),
     "bf_tomo_scan_to_json": (_P, _P, _P),

@@ -137,7 +137,7 @@ def reconstruct(
 
     `out` is an array to fill, or the like of one. With `output`, the slices and the report go to that folder
     instead, and the result is an empty array; so too with `dump`, which only saves the graph of such a run.
-    With `output` and `return_report`, the result is a pair of that array and the content of report.json.
+    With `return_report`, the result is a pair of the array and the report, which has the `axis` among much else.
     What was found and decided goes to the logger `beamflow` at the level INFO, unless `quiet`.
 
     The other keywords are those of `RunOptions`, and the launcher's options with `_` for `-`:
@@ -175,14 +175,18 @@ def reconstruct(
         raise PipelineError("give either `out` or `output`")
     if dump is not None and filters:
         raise PipelineError("`dump` needs files as input and an `output`, as JSON cannot hold arrays")
-    if return_report and (collector or dump is not None or given.keys() & {"try_axis", "try_"}):
-        raise PipelineError("`return_report` needs a written report: give `output`, without `dump` or trials")
+    if return_report and (dump is not None or given.keys() & {"try_axis", "try_"}):
+        raise PipelineError("`return_report` goes without `dump` and trials, which make no report")
+    if return_report and collector and "views_per_volume" in given:
+        raise PipelineError("each volume of a time series has a report of its own: give `output`")
 
     def note(line: bytes, _data: int) -> None:
         if not quiet:
             session.post(functools.partial(_log.info, "%s", decode(line)))
 
     on_note, on_warning = _abi.WarningFunc(note), _abi.WarningFunc(session.on_warning)
+    reports: list[bytes] = []
+    on_report = _abi.WarningFunc(lambda text, _data: reports.append(text))
     runner = _abi.Runner(lambda run, _data, error: session.execute(run, error))
     probe_runner = _abi.Runner(lambda run, _data, error: session.probe(run, error))
 
@@ -190,6 +194,7 @@ def reconstruct(
         with owned(lib.bf_tomo_new(session.registry, session.resources), lib.bf_tomo_free) as tomo:
             lib.bf_tomo_on_note(tomo, on_note, None)
             lib.bf_tomo_on_warning(tomo, on_warning, None)
+            lib.bf_tomo_on_report(tomo, on_report, None)
             lib.bf_tomo_set_runner(tomo, runner, None)
             lib.bf_tomo_set_probe_runner(tomo, probe_runner, None)
             for key, values in texts.items():
@@ -212,7 +217,9 @@ def reconstruct(
 
     session.complete(work)
     volume = collector.result() if collector else np.empty((0, 0, 0), np.float32)
-    return (volume, _read_report(texts["output"][0])) if return_report else volume
+    if not return_report:
+        return volume
+    return volume, json.loads(reports[0]) if collector else _read_report(texts["output"][0])
 
 
 reconstruct.__doc__ = (reconstruct.__doc__ or "") + "".join(

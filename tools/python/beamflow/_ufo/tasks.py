@@ -107,5 +107,5 @@ class PluginManager:
     def get_task_from_package(self, package: str, name: str) -> TaskNode:
         raise GLib.Error(
             f"UFO's package '{package}', with its task '{name}', is not provided; "
-            "use tofu's methods fbp and dfi, or see `beamflow reconstruct --help`"
+            "use tofu's methods fbp and dfi, or `beamflow reconstruct --method` with tv, sirt or cgls"
         )
