@@ -12,11 +12,14 @@ struct BfFftPlan {
     gint64 size[3], chunk;
     GMutex lock; /* so that building one plan holds up only those who need it */
     BfVkfft *vkfft;
+    BfGpu *gpu;
+    GThread *builder; /* if it was asked for ahead; under the GPU node's lock */
     cl_mem spare; /* a chunk's room, for what is left over after whole chunks */
 };
 
 void bf_fft_plan_free(BfFftPlan *plan)
 {
+    g_clear_pointer(&plan->builder, g_thread_join);
     g_clear_pointer(&plan->vkfft, bf_vkfft_free);
     g_clear_pointer(&plan->spare, clReleaseMemObject);
     g_mutex_clear(&plan->lock);
@@ -33,7 +36,7 @@ static BfFftPlan *plan_for(BfGpu *gpu, const gint64 size[3])
     const gint64 fitting =
         CHUNK * (gpu->public.is_cpu ? 1 : MIN(gpu->info->units, MOST_UNITS)) / (size[0] * size[1] * size[2]);
     BfFftPlan *plan = g_new(BfFftPlan, 1);
-    *plan = (BfFftPlan){.size = {size[0], size[1], size[2]}, .chunk = CLAMP(fitting, 1, MOST_IN_CHUNK)};
+    *plan = (BfFftPlan){.size = {size[0], size[1], size[2]}, .chunk = CLAMP(fitting, 1, MOST_IN_CHUNK), .gpu = gpu};
     g_mutex_init(&plan->lock);
     g_ptr_array_add(gpu->ffts, plan);
     return plan;
@@ -45,6 +48,26 @@ static gboolean build(BfGpu *gpu, BfFftPlan *plan, GError **error)
     return code == 0 || bf_set_error(error, BF_ERROR_DEVICE,
                                      "VkFFT cannot plan a transform of %ld x %ld x %ld on '%s' (its error %d)",
                                      plan->size[0], plan->size[1], plan->size[2], gpu->info->name, code);
+}
+
+/* A failure shows again in the first transform. */
+static void *build_quietly(void *data)
+{
+    BfFftPlan *plan = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&plan->lock);
+
+    if (!plan->vkfft)
+        build(plan->gpu, plan, NULL);
+    return NULL;
+}
+
+void bf_gpu_expect_fft(BfGpu *gpu, const gint64 size[3])
+{
+    BfFftPlan *plan = plan_for(gpu, size);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+
+    if (!plan->builder)
+        plan->builder = g_thread_try_new("bf-fft", build_quietly, plan, NULL);
 }
 
 static gboolean run(BfFftPlan *plan, cl_mem data, gsize offset, BfDirection direction, GError **error)

@@ -9,4 +9,7 @@ typedef struct BfFftPlan BfFftPlan;
 gboolean bf_gpu_fft(BfGpu *gpu, cl_mem data, gsize offset, const gint64 size[3], gint64 count, BfDirection direction,
                     GError **error);
 
+/* Begins to build the plan for that size in the background. */
+void bf_gpu_expect_fft(BfGpu *gpu, const gint64 size[3]);
+
 void bf_fft_plan_free(BfFftPlan *plan);

@@ -102,8 +102,7 @@ int4 shadow_of(Projection p, float x, float y, float z)
 /* Whether the shadow has this item's nth cell. */
 bool has_cell(int4 shadow, int item, int n)
 {
-    /* Runs need nearly all but the last, and to ask costs more than to copy. */
-    return item % COLUMNS < shadow.z && ((RUNS && n + 1 < FETCHES) || item / COLUMNS + ROWS_AT_ONCE * n < shadow.w);
+    return item % COLUMNS < shadow.z && item / COLUMNS + ROWS_AT_ONCE * n < shadow.w;
 }
 
 /* Cells beyond the border equal those on it. */
@@ -112,14 +111,6 @@ INLINE void fetch(Cell *fetched, global const Cell *cells, int4 window, int4 sha
     const int column = clamp(shadow.x + item % COLUMNS + 1, 0, window.x + BORDER - 1);
     const int top = shadow.y + 1 - window.z, pitch = window.x + BORDER;
 
-    if (RUNS && top >= 0 && top + shadow.w <= window.w + BORDER) {
-        cells += (top + item / COLUMNS) * pitch + column;
-#pragma unroll
-        for (int n = 0; n < FETCHES; n++)
-            if (has_cell(shadow, item, n))
-                fetched[n] = cells[ROWS_AT_ONCE * n * pitch];
-        return;
-    }
 #pragma unroll
     for (int n = 0; n < FETCHES; n++) {
         const int row = clamp(top + item / COLUMNS + ROWS_AT_ONCE * n, 0, window.w + BORDER - 1);

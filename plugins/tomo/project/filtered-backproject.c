@@ -38,6 +38,8 @@ static void describe(BfTask *task)
         return;
     setup->poses = filtering_parallel_poses(&setup->filtering, task, in->height);
     setup->size = (GriddingSize){in->height, setup->filtering.length, bf_output(task)->width, bf_output(task)->height};
+    if (bf_int(task, "method") == FOURIER)
+        gridding_expect(task, setup->size);
 }
 
 static gsize memory(BfTask *task, const BfRegion *region G_GNUC_UNUSED, gint64 batch)

@@ -124,6 +124,15 @@ void gridding_start(Gridding *gridding, BfTask *task, GriddingSize size, const P
     make_view_tables(gridding, task, poses);
 }
 
+void gridding_expect(BfTask *task, GriddingSize size)
+{
+    /* Larger grids may be refused yet, and their plans would take device memory. */
+    if (side_for(size) > 16384)
+        return;
+    bf_expect_fft(task, side_for(size), side_for(size), 1);
+    bf_expect_fft(task, size.length, 1, 1);
+}
+
 gsize gridding_work_bytes(GriddingSize size, gint64 slices)
 {
     const gint64 side = side_for(size), pairs = (slices + 1) / 2;

@@ -19,6 +19,8 @@ typedef struct {
     gint64 bins, side;
 } Gridding;
 
+/* In `describe`: lets its transforms be planned early. */
+void gridding_expect(BfTask *task, GriddingSize size);
 /* For a parallel beam. The rows' spectra are multiplied by `gain`; with NULL they are not filtered, and it
  * can project too. */
 void gridding_start(Gridding *gridding, BfTask *task, GriddingSize size, const Pose *poses, const double *gain);

@@ -113,9 +113,7 @@ BfRegion volume_shadow(const Volume *volume, const BfRegion *slices)
 
 static gsize cell_bytes(const Volume *volume, gint64 rows, gint64 views)
 {
-    /* A tile is staged with rows to spare, even from the end of the last view. */
-    const gint64 all_rows = (rows + BORDER) * views + (volume->depth == DEEPEST ? STAGED_ROWS + 1 : 0);
-    return (volume->depth == DEEPEST ? 2 : 4) * sizeof(float) * (volume->columns + BORDER) * all_rows;
+    return (volume->depth == DEEPEST ? 2 : 4) * sizeof(float) * (volume->columns + BORDER) * (rows + BORDER) * views;
 }
 
 gsize volume_scratch(const Volume *volume, const BfRegion *slices, gint64 views)
