@@ -38,8 +38,8 @@ BF_API char **bf_tuner_options(BfTomo *tomo);
 /* A JSON object with the scan's `columns`, `rows` and `views`. It checks the options, and reads no frame. */
 BF_API char *bf_tuner_describe(BfTuner *tuner, BfTomo *tomo, GError **error);
 /* A JSON object with what a reconstruction would say and decide before its slices: `notes`, `warnings` (each with
- * `code` and `message`), `advice`, `skipped_views`, `axis`, `strength`, `unit`, `minimum` and `maximum`, and the
- * numbers and `angles` of the `views` that are used. */
+ * `code` and `message`), `advice`, `skipped_views`, the `axis`, `tilt` and `strength` in use, `unit`, `minimum` and
+ * `maximum`, and the numbers and `angles` of the `views` that are used. */
 BF_API char *bf_tuner_check(BfTuner *tuner, BfTomo *tomo, GError **error);
 /* The caller's picture. `index` is a detector row before binning, or for a projection a view of the scan. */
 BF_API BfPicture *bf_tuner_picture(BfTuner *tuner, BfTomo *tomo, BfPictureKind kind, gint64 index, GError **error);

@@ -3,11 +3,11 @@
 
 enum { MOST_DECISIONS = 12 };
 
-/* No decision of the check depends on these, so derive() takes them from a new draft. */
+/* Of the check's decisions only the axis depends on any of these, so derive() takes them from a new draft. */
 static const char *const late_options[] = {
-    "axis",   "zingers", "flat-average", "rings",       "delta-beta",       "rows",    "region", "mask",
-    "filter", "method",  "iterations",   "strength",    "bounds",           "support", "bits",   "range",
-    "format", "output",  "overwrite",    "compression", "ome-zarr-version", "strict",  NULL};
+    "axis",  "tilt",   "zingers", "flat-average", "rings",       "delta-beta",       "rows",    "region",
+    "mask",  "filter", "method",  "iterations",   "strength",    "bounds",           "support", "bits",
+    "range", "format", "output",  "overwrite",    "compression", "ome-zarr-version", "strict",  NULL};
 
 /* These measure something about the axis, or on frames as they are corrected. */
 static gboolean decides_late(const Options *options)
@@ -104,6 +104,7 @@ static gboolean check(Decision *decision, GError **error)
         return FALSE;
     /* They are large, and nothing looks at them again. */
     g_clear_pointer(&work->findings.bands.values, g_free);
+    g_clear_pointer(&work->findings.straight.values, g_free);
     g_clear_pointer(&work->findings.projection.values, g_free);
     g_clear_pointer(&work->findings.flat.values, g_free);
     /* Only the whole graph shows a --set that names no node. */
@@ -129,6 +130,7 @@ static gboolean derive(Decision *decision, Decision *checked, GError **error)
     recipe->corrections.median = draft.corrections.median;
     recipe->corrections.rings = draft.corrections.rings;
     recipe->corrections.delta_beta = draft.corrections.delta_beta;
+    recipe->straightening.tilt = draft.straightening.tilt;
     recipe->first_row = draft.first_row;
     recipe->end_row = draft.end_row;
     memcpy(recipe->region, draft.region, sizeof draft.region);
@@ -140,6 +142,7 @@ static gboolean derive(Decision *decision, Decision *checked, GError **error)
     recipe_clear(&draft);
     if (!drafted || !recipe_set_axis(recipe, given_or(work->options.axis, recipe->axis), error))
         return FALSE;
+    recipe->straightening.column = recipe->axis;
 
     /* What the solver says is of these options, not of those that were checked. */
     Session own = *session;
@@ -162,8 +165,10 @@ static Decision *find_basis(GQueue *queue, const Decision *wanted)
 
     for (GList *link = queue->head; link && !decides_late(options); link = link->next) {
         const Decision *known = link->data;
-        if (g_str_equal(known->basic_options, wanted->basic_options) &&
-            (!isnan(options->axis) || isnan(known->work.options.axis)))
+        const Options *own = &known->work.options;
+        const gboolean has_axis = isnan(own->axis) && given_or(own->tilt, 0) == given_or(options->tilt, 0);
+        if (g_str_equal(known->basic_options, wanted->basic_options) && !decides_late(own) &&
+            (has_axis || !isnan(options->axis)))
             return link->data;
     }
     return NULL;

@@ -1,4 +1,4 @@
-/* What a tuner tells of a scan, as JSON. Keys that the report has too mean the same. */
+/* What a tuner tells of a scan, as JSON. */
 #include "tuner.h"
 
 static void add_text(JsonBuilder *json, const char *name, const char *text)
@@ -118,6 +118,7 @@ char *bf_tuner_check(BfTuner *tuner, BfTomo *tomo, GError **error)
     add_remarks(json, decision);
     add_views(json, &decision->work);
     add_number(json, "axis", recipe->axis);
+    add_number(json, "tilt", recipe->straightening.tilt);
     add_number(json, "strength", recipe->solver.strength);
     add_text(json, "unit", recipe_unit(recipe));
     add_number(json, "minimum", recipe->output.low);

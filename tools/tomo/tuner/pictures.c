@@ -60,16 +60,19 @@ static BfStack *keep_rows(BfTuner *tuner, Session *session, const Recipe *recipe
 }
 
 /* Begins the chain with the sinograms around that of the slice, and returns its place among them. Ring removal may
- * depend on the axis, so it comes after the stack. */
+ * depend on the axis, so it comes after the stack if it is the last step. */
 static gint64 add_kept_sinograms(Chain *chain, BfTuner *tuner, const Work *work, gint64 slice)
 {
-    Recipe with_rings = work->recipe;
+    const gboolean rings_are_last = !recipe_straightens(&work->recipe);
+    Recipe before = work->recipe;
 
-    with_rings.corrections.rings = NULL;
-    BfStack *stack = keep_rows(tuner, work->session, &with_rings, slice - slice % KEPT_ROWS, &chain->error);
+    if (rings_are_last)
+        before.corrections.rings = NULL;
+    BfStack *stack = keep_rows(tuner, work->session, &before, slice - slice % KEPT_ROWS, &chain->error);
     chain_add(chain, "stack-in", "kept");
     chain_set_pointer(chain, "stack", stack);
-    add_ring_removal(chain, &work->recipe);
+    if (rings_are_last)
+        add_ring_removal(chain, &work->recipe);
     return slice % KEPT_ROWS;
 }
 

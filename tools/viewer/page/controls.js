@@ -99,7 +99,7 @@ function makeSlider(name) {
 }
 
 // The axis and the strength are found unless they are given, and the tilt only on request.
-function makeAuto(name, field) {
+function makeAuto(name, field, absent) {
   const isDefault = name !== 'tilt';
   const isOn = () => state.options[name] === 'auto' || (isDefault && !(name in state.options));
   const button = make('button', {className: 'chip', id: `auto-${name}`, title: 'Let Beamflow find it'}, 'auto');
@@ -110,7 +110,7 @@ function makeAuto(name, field) {
   updates.push(() => {
     press(button, isOn());
     const isKnown = isOn() && valueInUse(name) !== null && state.check.options[name] === state.options[name];
-    if (isDefault) field.placeholder = isKnown ? short(valueInUse(name), 6) : '';
+    field.placeholder = isKnown ? short(valueInUse(name), 6) : isOn() ? '' : absent || '';
   });
   return button;
 }
@@ -135,9 +135,10 @@ function makeFields(name, absent) {
   }
   const field = make('input', {id, placeholder: absent === undefined ? argument : absent, autocomplete: 'off'});
   field.onchange = () => setOptions({[name]: field.value.trim()});
-  bindText(field, read);
+  // The button shows that, and the field what was found.
+  bindText(field, () => (read() === 'auto' ? '' : read()));
   if (SCALES[name]) onArrows(field, (steps) => setOptions({[name]: stepped(name, numberOf(name), steps)}));
-  return argument.endsWith('|auto') ? [field, makeAuto(name, field)] : [field];
+  return argument.endsWith('|auto') ? [field, makeAuto(name, field, absent)] : [field];
 }
 
 function makeControl([name, label = name, absent, isOfUse = () => true]) {

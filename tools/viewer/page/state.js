@@ -82,6 +82,8 @@ export function begin(start) {
 export function valueInUse(name) {
   const given = parseFloat(state.options[name]);
   if (Number.isFinite(given)) return given;
-  const found = state.check && state.check[name];
+  // A tilt is found only on request.
+  const isSought = name !== 'tilt' || state.options.tilt === 'auto' || 'auto' in state.options;
+  const found = isSought && state.check && state.check[name];
   return Number.isFinite(found) ? found : null;
 }
