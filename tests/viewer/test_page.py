@@ -22,8 +22,6 @@ class Page:
         browser.get("about:blank")
         browser.get_log("browser")
         browser.get(viewer.address)
-        browser.execute_script("sessionStorage.clear()")
-        browser.refresh()
         self.rest()
 
     def __getitem__(self, name):
@@ -39,7 +37,9 @@ class Page:
         self.until(lambda: self.browser.execute_script("return document.body.dataset.busy") == "false")
         self.browser.execute_async_script("requestAnimationFrame(arguments[0])")
         # Chromium also logs the refusals that the page shows.
-        assert not [line for line in self.browser.get_log("browser") if not re.search("status of 40[09]", line["message"])]
+        assert not [
+            line for line in self.browser.get_log("browser") if not re.search("status of 40[09]", line["message"])
+        ]
 
     def click(self, name):
         self[name].click()
@@ -116,7 +116,8 @@ def viewer(scan):
 
 @pytest.fixture
 def page(browser, viewer):
-    return Page(browser, viewer)
+    yield Page(browser, viewer)
+    browser.execute_script("sessionStorage.clear()")
 
 
 @pytest.fixture(scope="module")

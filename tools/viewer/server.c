@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 enum { TOKEN_BYTES = 16, MOST_CONNECTIONS = 32, REQUEST_BYTES = 16384, VALUE_BYTES = 2048, IDLE_SECONDS = 20 };
 
