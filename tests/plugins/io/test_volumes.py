@@ -125,3 +125,12 @@ def test_reconstruct(form, name):
     np.testing.assert_array_equal(load(name), tifffile.imread("out/volume.tif"))
     assert json.loads(Path("out/report.json").read_text())["verdict"] == "sound"
     shell(f"{command} --compression zstd", 2, "need --format zarr")
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+def test_levels_that_come_in_pieces_are_whole(output, bits):
+    name, write = output
+    frames, top = np.random.default_rng(1).uniform(-9, 2**bits + 9, (2, 1031, 1101)).astype("f4"), 2**bits - 1
+    tifffile.imwrite("in.tif", frames, photometric="minisblack")
+    shell(f"{READ} ! flip ! flip {write} bits={bits} minimum=0 maximum={top}")
+    np.testing.assert_array_equal(load(name), np.floor(np.clip(frames, 0, top)))
