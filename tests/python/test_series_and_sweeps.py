@@ -158,6 +158,28 @@ def test_trials_of_a_solver_are_those_of_its_options():
     np.testing.assert_array_equal(plain, [beamflow.reconstruct(*scan, **QUICK)[2], trials[1]])
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name, values, rest", [("tilt", [0, 2], {}), ("axis", [45, 47], {"tilt": 2})])
+def test_trials_of_the_geometry_are_those_of_its_options(name, values, rest):
+    scan, options = (views(rows=16), flats(rows=16), darks(rows=16)), QUICK | {"rows": "2:3"} | rest
+    trials = beamflow.reconstruct(*scan, try_={name: values}, **options)
+    assert not np.array_equal(*trials)
+    np.testing.assert_array_equal(trials, [beamflow.reconstruct(*scan, **options | {name: own})[0] for own in values])
+
+
+def test_volumes_share_the_tilt_that_is_found(tmp_path):
+    axes = AXIS + np.tan(np.radians(2)) * (np.arange(32) - 15.5)
+    tilted = counts(np.exp(-np.concatenate([integrals(TURNS, rows=1, axis=axis) for axis in axes], 1)))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        scan = save_scan(tmp_path / "scan.h5", tilted)
+        beamflow.reconstruct(
+            scan, views_per_volume=(240, 120), tilt="auto", rows="2:4", output=tmp_path / "out", **QUICK
+        )
+    first, second = (json.loads(path.read_text())["options"]["tilt"] for path in tmp_path.glob("out/*/report.json"))
+    assert first == second and float(first) == pytest.approx(2, abs=0.3)
+
+
 def test_a_sweep_leaves_slices_a_sheet_and_scores(tmp_path):
     scan = save_folder(tmp_path / "scan")
     beamflow.reconstruct(scan, try_={"bin": [1, 2]}, output=tmp_path / "out", **QUICK)

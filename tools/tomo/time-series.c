@@ -153,7 +153,8 @@ static gboolean survey(Series *series, GError **error)
     Variant samples[SURVEYED] = {0};
     int count = 0;
 
-    if (!isnan(options->axis) && !needs_range && !options->automatic && g_strcmp0(options->method, "tv") != 0)
+    if (!isnan(options->axis) && !needs_range && !options->automatic &&
+        g_strcmp0(option_text(options, "tilt"), "auto") != 0 && g_strcmp0(options->method, "tv") != 0)
         return TRUE;
     series->session->is_muted = TRUE;
     if (needs_range)

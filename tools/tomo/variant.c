@@ -34,6 +34,8 @@ void given_pin_decisions(Given *given, const Work *work)
     const GArray *all = work->findings.advice;
 
     given_set_number(given, "axis", work->recipe.axis);
+    if (option_text(&work->options, "tilt"))
+        given_set_number(given, "tilt", work->recipe.straightening.tilt);
     if (g_strcmp0(work->options.method, "tv") == 0 && work->recipe.solver.strength > 0)
         given_set_number(given, "strength", work->recipe.solver.strength);
     for (guint i = 0; i < all->len; i++) {
