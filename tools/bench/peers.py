@@ -47,7 +47,9 @@ def tomocupy(bench: Bench, file: Path, axis: float) -> Peer:
     if not shutil.which("tomocupy"):
         return Peer("tomocupy", 9.9, False)
     options = f"--reconstruction-type full --rotation-axis {axis} --out-path-name out"
-    return Peer("tomocupy", bench.once(f"tomocupy recon --file-name {file.name} {options}").seconds, True)
+    command = f"tomocupy recon --file-name {file.name} {options}"
+    bench.once(command)  # it compiles kernels on its first run
+    return Peer("tomocupy", bench.once(command).seconds, True)
 
 
 def scikit_image(scan: Scan) -> Peer:

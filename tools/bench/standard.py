@@ -50,6 +50,16 @@ def plain_seconds(bench: Bench) -> float:
     return _plain[bench.folder]
 
 
+_floors: dict[Path, float] = {}
+
+
+def copy_seconds(bench: Bench) -> float:
+    if bench.folder not in _floors:
+        scan = standard_scan(bench)
+        _floors[bench.folder] = bench.copy_floor(scan.files(), scan.rows, 4 * scan.width**2)
+    return _floors[bench.folder]
+
+
 def as_data_exchange(scan: Scan) -> Path:
     path = scan.folder.with_suffix(".h5")
     with h5py.File(path, "w") as file:
@@ -64,12 +74,12 @@ def as_data_exchange(scan: Scan) -> Path:
 
 def standard(bench: Bench) -> None:
     scan = standard_scan(bench)
-    floor = bench.copy_floor(scan.files(), scan.rows, 4 * scan.width**2)
+    floor = copy_seconds(bench)
     bench.add("Copy floor of the standard scan", f"{floor:.2f} s")
     caches = {name: str(bench.folder / "cold") for name in ("BEAMFLOW_CACHE", "CUDA_CACHE_PATH", "POCL_CACHE_DIR")}
     cold = bench.once(reconstruct(scan), **caches).seconds
     check_slices(scan, bench.out, ALL_ROWS)
-    bench.add("Standard scan, first run, all caches cold", f"{cold:.2f} s")
+    bench.add("Standard scan, first run, all caches cold", f"{cold:.2f} s", "4.5 s", cold <= 4.5)
 
     file = as_data_exchange(scan)
     peer = peers.tomocupy(bench, file, scan.axis)
@@ -119,7 +129,9 @@ def automatic_axis(bench: Bench) -> None:
             raise WrongResult(f"the scan is sound, but: {bench.report()['warnings']}")
         check_slices(scan, bench.out, ALL_ROWS, axis=axis)
 
-    more = bench.time(reconstruct(scan, "--axis auto"), check).seconds - plain_seconds(bench)
+    seconds = bench.time(reconstruct(scan, "--axis auto"), check).seconds
+    more, ratio = seconds - plain_seconds(bench), seconds / copy_seconds(bench)
+    bench.add("Standard scan with no option", f"{seconds:.2f} s: {ratio:.2f} x the floor", "2.0 x", ratio <= 2)
     bench.add("The same with `--axis auto`", f"{more:.2f} s more", "0.3 s", more <= 0.3)
 
 
