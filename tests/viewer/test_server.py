@@ -160,16 +160,22 @@ def test_volume_and_settings(viewer):
     assert "outside the detector" in wait_for_volume(viewer)["message"]
 
 
+@pytest.fixture(scope="module")
+def region(scan, tmp_path_factory):
+    """Some options, and their volume in floats."""
+    options, folder = [scan, "--axis=46.5", "--skip-views=17", "--region=4,10,80,60"], tmp_path_factory.mktemp("floats")
+    reconstruct(*options, "--output", folder)
+    return options, np.array(list(slices_in(folder).values()))
+
+
 @pytest.mark.parametrize(
     "options",
     [["--rows=2:9"], ["--bits=8"], *(["--bits=16", f"--format={name}"] for name in ("hdf5", "zarr", "tiff-stack"))],
     ids=" ".join,
 )
-def test_cuts_of_a_finished_volume(scan, tmp_path, options):
-    common = [scan, "--axis=46.5", "--skip-views=17", "--region=4,10,80,60"]
+def test_cuts_of_a_finished_volume(region, tmp_path, options):
+    common, volume = region
     folder = tmp_path / "a [1]* %d"
-    reconstruct(*common, "--output", tmp_path / "floats")
-    volume = np.array(list(slices_in(tmp_path / "floats").values()))
     if options == ["--rows=2:9"]:
         reconstruct(*common, "--rows=0:2", "--output", folder)
         volume = volume[2:9]

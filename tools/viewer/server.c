@@ -152,7 +152,7 @@ static unsigned serve(Connection *connection, Request *request, const char *meth
     if (take_query(connection, request, &error) &&
         (route->computes ? compute(request, route->handler, &error) : route->handler(request, &error)))
         return MHD_HTTP_OK;
-    if (g_atomic_int_get(&request->cancelled))
+    if (!error || g_atomic_int_get(&request->cancelled))
         return fail(request, MHD_HTTP_CONFLICT, "a newer request has cancelled this one");
     return fail(request, MHD_HTTP_BAD_REQUEST, error->message);
 }
