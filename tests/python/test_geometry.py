@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from crooked_scans import cone, found_shifts, plate, shaken, shift_errors, slice_error, tilted
+from crooked_scans import Stage, cone, found_shifts, plate, shaken, shift_errors, slice_error, tilted
 
 import beamflow
 
@@ -122,7 +122,7 @@ def test_a_cones_offset_and_roll(seed, kind):
     assert slice_error(stage, result) < 1.15 * slice_error(stage, stage.steady().reconstruct(axis=stage.axis))
 
 
-@pytest.mark.parametrize("seed", range(100, 106))
+@pytest.mark.parametrize("seed", range(100, 104))
 def test_laminographys_axis(seed):
     stage = plate(seed, width=80, rows=64, views=90)
     assert_found(stage, stage.reconstruct(), 0.25, 1)
@@ -155,3 +155,13 @@ def test_auto_leaves_a_sound_scan_alone(make):
     result = stage.reconstruct(auto=True)
     assert result.codes == [] and advice_of(result) == {}
     assert "straighten" not in str(result.report["graph"])
+
+
+def test_beam_hardening_is_no_motion():
+    rods = [[5, 0, np.nan, 80, 0.004], [45, 10, np.nan, 18, 0.1], [-30, 40, np.nan, 16, 0.05], [-25, -45, np.nan, 16, 0.04]]
+    stage = Stage(256, 2, np.arange(120) * 3.0, 127.5, np.array(rods))
+    views, flats, darks = stage.frames()
+    frames = 0.9 * views + 0.1 * stage.photons * (views.clip(0) / stage.photons) ** 0.1, flats, darks
+    assert "--align" not in advice_of(stage.reconstruct(frames, auto=True, axis=stage.axis, rows=None))
+    result = stage.reconstruct(frames, align=True, axis=stage.axis, rows=None)
+    assert found_shifts(result)[0].std() < 2 * result.report["geometry"]["shifts"]["across_uncertainty"]

@@ -262,6 +262,32 @@ static double hidden_shifts(const Aligner *aligner, gint64 side)
     return sqrt(MAX(power / 2, unseen * dot(shifts, shifts, views) / (double)views) / (double)views);
 }
 
+/* In how many views in a row the same is left over: 1 for noise, and more where beam hardening or scatter leave it. */
+static double persistence_of(const Aligner *aligner)
+{
+    double alike = 0, all = 1e-30;
+
+    for (const Witness *one = aligner->witnesses; one < aligner->witnesses + aligner->count; one++) {
+        const float *rest = trace_at(&aligner->traces, one->trace, TRACE);
+        const double weight = one->weight * (one->worth[0] + one->worth[1]);
+        for (gint64 i = 0; i < aligner->views; i++) {
+            alike += i ? weight * rest[i] * rest[i - 1] : 0;
+            all += weight * rest[i] * rest[i];
+        }
+    }
+    return MAX((all + alike) / (all - alike), 1);
+}
+
+/* What the shifts explain, over what they leave. Each witness leaves about 1 in each view. */
+static double gain_of(Aligner *aligner)
+{
+    const gint64 size = 2 * aligner->views;
+    g_autofree double *pulls = g_new(double, size);
+
+    pull(aligner, aligner->shifts, pulls);
+    return dot(aligner->shifts, pulls, size) / (double)(aligner->views * MAX(aligner->count, 1));
+}
+
 /* The mean of the inverse curvature's diagonal, from a few vectors of random signs. Traces share some of their errors,
  * which doubles it, and sampling adds a hundredth of a pixel. */
 static void find_errors(Aligner *aligner, double errors[2])
@@ -269,6 +295,7 @@ static void find_errors(Aligner *aligner, double errors[2])
     const gint64 views = aligner->views;
     g_autofree double *signs = g_new(double, 6 * views);
     double *rest = signs + 2 * views, *solution = rest + 2 * views, sums[2] = {0}, told[2] = {0};
+    const double persistence = persistence_of(aligner);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (int probe = 0; probe < PROBES; probe++) {
@@ -282,7 +309,8 @@ static void find_errors(Aligner *aligner, double errors[2])
     for (gint64 i = 0; i < 2 * aligner->count; i++)
         told[i % 2] += aligner->witnesses[i / 2].worth[i % 2];
     for (int side = 0; side < 2; side++)
-        errors[side] = told[side] > 0 ? sqrt(2 * MAX(sums[side], 0) / (double)(PROBES * views) + 1e-4) : INFINITY;
+        errors[side] =
+            told[side] > 0 ? sqrt(2 * persistence * MAX(sums[side], 0) / (double)(PROBES * views) + 1e-4) : INFINITY;
 }
 
 /* ---- The rounds ---- */
@@ -418,13 +446,19 @@ gboolean align_views(Session *session, const Recipe *recipe, const Air *air, dou
         if (round >= COARSE_ROUNDS && change < 0.03)
             break;
     }
+    found->gain = gain_of(&aligner);
     if (!aligner.traces.is_mirrored)
         found->axis = NAN;
     if (aim == ABOUT_THE_AXIS)
         keep_axis(&aligner, axis, &found->axis);
     find_errors(&aligner, found->scatter);
-    for (gint64 side = 0; side < 2; side++)
-        found->errors[side] = hypot(found->scatter[side], hidden_shifts(&aligner, side));
+    /* Such shifts may be nothing but their share of another fault. */
+    const gboolean is_doubtful = found->gain < CLEAR_GAIN && persistence_of(&aligner) > 3;
+    for (gint64 side = 0; side < 2; side++) {
+        const double *shifts = aligner.shifts + side * count;
+        found->errors[side] = hypot(found->scatter[side], is_doubtful ? sqrt(dot(shifts, shifts, count) / (double)count)
+                                                                      : hidden_shifts(&aligner, side));
+    }
     for (gint64 side = 0; side < 2; side++)
         found->shifts[side] =
             recipe_keep(recipe, g_array_append_vals(numbers_new(), aligner.shifts + side * count, count));

@@ -170,7 +170,8 @@ static void tell_shifts(Session *session, const Alignment *found)
                          error);
         if (isinf(error) ? side == 0 : error > MUCH_MOTION)
             session_warn(session, "shifts-uncertain",
-                         "the shifts %s are not known to %g pixel, as a slow drift may hide in them, so the slices may "
+                         "the shifts %s are not known to %g pixel, as the views hide a drift or disagree in other "
+                         "ways, so the slices may "
                          "still be blurred; measure them another way, and give --shifts FILE",
                          sides[side], MUCH_MOTION);
     }
@@ -200,9 +201,10 @@ static gboolean sample_shifts(const Survey *survey, double axis, Advice *advice,
     recipe_keep_views(&some, numbers_pick(recipe->views.kept, indices));
     if (!align_views(survey->session, &some, &survey->findings->air, axis, ROUGHLY, &found, error))
         return FALSE;
-    double sizes[] = {usual_size(found.shifts[0]), usual_size(found.shifts[1]), found.scatter[0], found.scatter[1]};
+    double sizes[] = {usual_size(found.shifts[0]), usual_size(found.shifts[1]), found.scatter[0], found.scatter[1],
+                      found.gain};
     session_agree(survey->session, sizes, G_N_ELEMENTS(sizes));
-    if (sizes[0] > MUCH_MOTION + 2 * sizes[2] || sizes[1] > MUCH_MOTION + 2 * sizes[3]) {
+    if (sizes[4] > CLEAR_GAIN && (sizes[0] > MUCH_MOTION + 2 * sizes[2] || sizes[1] > MUCH_MOTION + 2 * sizes[3])) {
         advice->option = g_strdup("--align");
         advice->reason = g_strdup_printf(
             "the views are shifted by %.1f columns and %.1f rows (RMS), which blurs the slices", sizes[0], sizes[1]);
