@@ -127,7 +127,9 @@ def place_terms(angles):
 def visible(shifts, angles):
     """Less what no view can tell: the axis, and the sample's place."""
     terms = place_terms(angles)
-    return np.array([shifts[0] - terms @ np.linalg.lstsq(terms, shifts[0], rcond=None)[0], shifts[1] - shifts[1].mean()])
+    return np.array(
+        [shifts[0] - terms @ np.linalg.lstsq(terms, shifts[0], rcond=None)[0], shifts[1] - shifts[1].mean()]
+    )
 
 
 def shaking(random, angles, rms=2):
@@ -175,7 +177,9 @@ def plate(seed, width=128, rows=96, views=120):
     random = np.random.default_rng(seed)
     radius, count = (0.4 * width, 30) if random.random() < 0.5 else (1.1 * width, 150)
     bodies = grains(random, count, radius, width / 20, width / 32, 6 / width)
-    stage = Stage(width, rows, arc_of(random, views, [360]), (width - 1) / 2 + random.uniform(-12, 12), bodies, seed=seed)
+    stage = Stage(
+        width, rows, arc_of(random, views, [360]), (width - 1) / 2 + random.uniform(-12, 12), bodies, seed=seed
+    )
     stage.laminography = random.choice([-1, 1]) * random.uniform(15, 50)
     stage.source, stage.counterclockwise = random.choice([np.inf, np.inf, 5 * width]), random.random() < 0.5
     return stage

@@ -109,7 +109,9 @@ def test_where_a_drift_can_hide_jitter_goes_and_the_error_says_so(beam):
     assert "shifts-uncertain" in result.codes
 
 
-@pytest.mark.parametrize("seed, kind", [(100, {}), (101, {"arc": 220}), (102, {"shifted": True}), (103, {"shifted": True})])
+@pytest.mark.parametrize(
+    "seed, kind", [(100, {}), (101, {"arc": 220}), (102, {"shifted": True}), (103, {"shifted": True})]
+)
 def test_a_cones_offset_and_roll(seed, kind):
     stage = cone(seed, width=96, rows=64, views=100, **kind)
     result = stage.reconstruct(tilt="auto")
@@ -158,7 +160,12 @@ def test_auto_leaves_a_sound_scan_alone(make):
 
 
 def test_beam_hardening_is_no_motion():
-    rods = [[5, 0, np.nan, 80, 0.004], [45, 10, np.nan, 18, 0.1], [-30, 40, np.nan, 16, 0.05], [-25, -45, np.nan, 16, 0.04]]
+    rods = [
+        [5, 0, np.nan, 80, 0.004],
+        [45, 10, np.nan, 18, 0.1],
+        [-30, 40, np.nan, 16, 0.05],
+        [-25, -45, np.nan, 16, 0.04],
+    ]
     stage = Stage(256, 2, np.arange(120) * 3.0, 127.5, np.array(rods))
     views, flats, darks = stage.frames()
     frames = 0.9 * views + 0.1 * stage.photons * (views.clip(0) / stage.photons) ** 0.1, flats, darks

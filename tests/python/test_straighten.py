@@ -68,7 +68,11 @@ def test_parts_have_the_same_bits(seed):
 
 @pytest.mark.parametrize(
     "properties, cause",
-    [({"across": [1, 2]}, "one for each frame"), ({"distortion": [1, 0, -1e-2]}, "folds"), ({"down": [0, 0, 1e9]}, "limit")],
+    [
+        ({"across": [1, 2]}, "one for each frame"),
+        ({"distortion": [1, 0, -1e-2]}, "folds"),
+        ({"down": [0, 0, 1e9]}, "limit"),
+    ],
 )
 def test_wrong_properties(properties, cause):
     with pytest.raises(beamflow.PipelineError, match=cause):

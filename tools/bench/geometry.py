@@ -8,7 +8,7 @@ from harness import Bench, WrongResult
 from reference import Array, Scan, require_close
 from standard import plain_seconds, reconstruct, standard_scan
 
-# The phantom's thinnest rod, in half widths of the detector: its place, its radius and the attenuation in and around it.
+# The phantom's thinnest rod, in half widths of the detector: its place and radius, and the attenuation in and by it.
 ROD = (0.05, 0.52, 0.03, 1.2, 0.4)
 
 

@@ -6,7 +6,7 @@
 #include "geometry.h"
 
 enum { COLUMNS = 160, ROWS = 96, MOST_SAMPLES = 32 << 20 };
-enum { BEST = 160, COARSE_ROUNDS = 4, MOST_ROUNDS = 8, MOST_STEPS = 40, PROBES = 2 };
+enum { BEST = 160, COARSE_ROUNDS = 4, MOST_ROUNDS = 8, MOST_STEPS = 40, PROBES = 2, CLEAR_GAIN = 8 };
 
 /* How far a sample that leaves the detector is taken to reach, in half widths. */
 static const double WIDE = 2;
@@ -262,30 +262,17 @@ static double hidden_shifts(const Aligner *aligner, gint64 side)
     return sqrt(MAX(power / 2, unseen * dot(shifts, shifts, views) / (double)views) / (double)views);
 }
 
-/* In how many views in a row the same is left over: 1 for noise, and more where beam hardening or scatter leave it. */
-static double persistence_of(const Aligner *aligner)
-{
-    double alike = 0, all = 1e-30;
-
-    for (const Witness *one = aligner->witnesses; one < aligner->witnesses + aligner->count; one++) {
-        const float *rest = trace_at(&aligner->traces, one->trace, TRACE);
-        const double weight = one->weight * (one->worth[0] + one->worth[1]);
-        for (gint64 i = 0; i < aligner->views; i++) {
-            alike += i ? weight * rest[i] * rest[i - 1] : 0;
-            all += weight * rest[i] * rest[i];
-        }
-    }
-    return MAX((all + alike) / (all - alike), 1);
-}
-
-/* What the shifts explain, over what they leave. Each witness leaves about 1 in each view. */
-static double gain_of(Aligner *aligner)
+/* Slow shifts can also take up a part of what beam hardening or scatter leave over. True ones jitter, or explain far
+ * more than they leave, which is about 1 for each witness and view. */
+static gboolean are_clear(Aligner *aligner)
 {
     const gint64 size = 2 * aligner->views;
+    const double *shifts = aligner->shifts;
     g_autofree double *pulls = g_new(double, size);
 
-    pull(aligner, aligner->shifts, pulls);
-    return dot(aligner->shifts, pulls, size) / (double)(aligner->views * MAX(aligner->count, 1));
+    pull(aligner, shifts, pulls);
+    return dot(shifts, shifts + 1, size - 1) < 0.4 * dot(shifts, shifts, size) ||
+           dot(shifts, pulls, size) > CLEAR_GAIN * (double)(aligner->views * aligner->count);
 }
 
 /* The mean of the inverse curvature's diagonal, from a few vectors of random signs. Traces share some of their errors,
@@ -295,7 +282,6 @@ static void find_errors(Aligner *aligner, double errors[2])
     const gint64 views = aligner->views;
     g_autofree double *signs = g_new(double, 6 * views);
     double *rest = signs + 2 * views, *solution = rest + 2 * views, sums[2] = {0}, told[2] = {0};
-    const double persistence = persistence_of(aligner);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (int probe = 0; probe < PROBES; probe++) {
@@ -309,8 +295,7 @@ static void find_errors(Aligner *aligner, double errors[2])
     for (gint64 i = 0; i < 2 * aligner->count; i++)
         told[i % 2] += aligner->witnesses[i / 2].worth[i % 2];
     for (int side = 0; side < 2; side++)
-        errors[side] =
-            told[side] > 0 ? sqrt(2 * persistence * MAX(sums[side], 0) / (double)(PROBES * views) + 1e-4) : INFINITY;
+        errors[side] = told[side] > 0 ? sqrt(2 * MAX(sums[side], 0) / (double)(PROBES * views) + 1e-4) : INFINITY;
 }
 
 /* ---- The rounds ---- */
@@ -446,18 +431,16 @@ gboolean align_views(Session *session, const Recipe *recipe, const Air *air, dou
         if (round >= COARSE_ROUNDS && change < 0.03)
             break;
     }
-    found->gain = gain_of(&aligner);
+    found->are_clear = are_clear(&aligner);
     if (!aligner.traces.is_mirrored)
         found->axis = NAN;
     if (aim == ABOUT_THE_AXIS)
         keep_axis(&aligner, axis, &found->axis);
     find_errors(&aligner, found->scatter);
-    /* Such shifts may be nothing but their share of another fault. */
-    const gboolean is_doubtful = found->gain < CLEAR_GAIN && persistence_of(&aligner) > 3;
     for (gint64 side = 0; side < 2; side++) {
         const double *shifts = aligner.shifts + side * count;
-        found->errors[side] = hypot(found->scatter[side], is_doubtful ? sqrt(dot(shifts, shifts, count) / (double)count)
-                                                                      : hidden_shifts(&aligner, side));
+        const double doubt = found->are_clear ? 0 : sqrt(dot(shifts, shifts, count) / (double)count);
+        found->errors[side] = hypot(found->scatter[side], MAX(doubt, hidden_shifts(&aligner, side)));
     }
     for (gint64 side = 0; side < 2; side++)
         found->shifts[side] =

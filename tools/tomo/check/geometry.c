@@ -202,9 +202,9 @@ static gboolean sample_shifts(const Survey *survey, double axis, Advice *advice,
     if (!align_views(survey->session, &some, &survey->findings->air, axis, ROUGHLY, &found, error))
         return FALSE;
     double sizes[] = {usual_size(found.shifts[0]), usual_size(found.shifts[1]), found.scatter[0], found.scatter[1],
-                      found.gain};
+                      found.are_clear};
     session_agree(survey->session, sizes, G_N_ELEMENTS(sizes));
-    if (sizes[4] > CLEAR_GAIN && (sizes[0] > MUCH_MOTION + 2 * sizes[2] || sizes[1] > MUCH_MOTION + 2 * sizes[3])) {
+    if (sizes[4] != 0 && (sizes[0] > MUCH_MOTION + 2 * sizes[2] || sizes[1] > MUCH_MOTION + 2 * sizes[3])) {
         advice->option = g_strdup("--align");
         advice->reason = g_strdup_printf(
             "the views are shifted by %.1f columns and %.1f rows (RMS), which blurs the slices", sizes[0], sizes[1]);

@@ -24,15 +24,12 @@ gboolean measure_orbit(Session *session, const Recipe *recipe, OrbitFinding *fou
 
 /* In straightened pixels, for each of the recipe's views. */
 typedef struct {
-    GArray *shifts[2]; /* across and down; the recipe keeps them */
-    double errors[2];  /* RMS over the views; infinite if the views do not tell */
-    double scatter[2]; /* the same without a drift that is too slow to be seen */
-    double gain;       /* the misfit that they explain, over that which they leave */
-    double axis;       /* about which the shifts hold, or NAN if they hold about any */
+    GArray *shifts[2];  /* across and down; the recipe keeps them */
+    double errors[2];   /* RMS over the views; infinite if the views do not tell */
+    double scatter[2];  /* the same without a drift that is too slow to be seen */
+    gboolean are_clear; /* no other fault is likely to have made them */
+    double axis;        /* about which the shifts hold, or NAN if they hold about any */
 } Alignment;
-
-/* Shifts also take up a part of what beam hardening leaves over, but with less gain. */
-#define CLEAR_GAIN 1.5
 
 enum { FEWEST_ALIGNED_VIEWS = 24, FEWEST_ALIGNED_COLUMNS = 16 };
 
