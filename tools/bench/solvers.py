@@ -46,7 +46,7 @@ def projectors(bench: Bench) -> None:
     ones = f"dummy-data width={COLUMNS} height={COLUMNS} number=128 init=1 ! volume-forward-project {beam}"
 
     def total(chain: str) -> float:
-        bench.once(f"beamflow launch {chain} ! bin size=32 ! write filename=out/sums.tif")
+        bench.once(f"beamflow launch {chain} ! bin size=16 ! write filename=out/sums.tif")
         return float(tifffile.imread(bench.out / "sums.tif").sum(dtype=np.float64))
 
     both = f"{ones} ! volume-adjoint-project {beam}"

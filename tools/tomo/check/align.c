@@ -6,7 +6,7 @@
 #include "geometry.h"
 
 enum { COLUMNS = 160, ROWS = 96, MOST_SAMPLES = 32 << 20 };
-enum { BEST = 160, COARSE_ROUNDS = 4, MOST_ROUNDS = 8, MOST_STEPS = 40, PROBES = 2 };
+enum { BEST = 160, COARSE_ROUNDS = 4, MOST_ROUNDS = 8, MOST_STEPS = 40, PROBES = 2, CLEAR_GAIN = 8 };
 
 /* How far a sample that leaves the detector is taken to reach, in half widths. */
 static const double WIDE = 2;
@@ -262,6 +262,19 @@ static double hidden_shifts(const Aligner *aligner, gint64 side)
     return sqrt(MAX(power / 2, unseen * dot(shifts, shifts, views) / (double)views) / (double)views);
 }
 
+/* Slow shifts can also take up a part of what beam hardening or scatter leave over. True ones jitter, or explain far
+ * more than they leave, which is about 1 for each witness and view. */
+static gboolean are_clear(Aligner *aligner)
+{
+    const gint64 size = 2 * aligner->views;
+    const double *shifts = aligner->shifts;
+    g_autofree double *pulls = g_new(double, size);
+
+    pull(aligner, shifts, pulls);
+    return dot(shifts, shifts + 1, size - 1) < 0.4 * dot(shifts, shifts, size) ||
+           dot(shifts, pulls, size) > CLEAR_GAIN * (double)(aligner->views * aligner->count);
+}
+
 /* The mean of the inverse curvature's diagonal, from a few vectors of random signs. Traces share some of their errors,
  * which doubles it, and sampling adds a hundredth of a pixel. */
 static void find_errors(Aligner *aligner, double errors[2])
@@ -418,13 +431,17 @@ gboolean align_views(Session *session, const Recipe *recipe, const Air *air, dou
         if (round >= COARSE_ROUNDS && change < 0.03)
             break;
     }
+    found->are_clear = are_clear(&aligner);
     if (!aligner.traces.is_mirrored)
         found->axis = NAN;
     if (aim == ABOUT_THE_AXIS)
         keep_axis(&aligner, axis, &found->axis);
     find_errors(&aligner, found->scatter);
-    for (gint64 side = 0; side < 2; side++)
-        found->errors[side] = hypot(found->scatter[side], hidden_shifts(&aligner, side));
+    for (gint64 side = 0; side < 2; side++) {
+        const double *shifts = aligner.shifts + side * count;
+        const double doubt = found->are_clear ? 0 : sqrt(dot(shifts, shifts, count) / (double)count);
+        found->errors[side] = hypot(found->scatter[side], MAX(doubt, hidden_shifts(&aligner, side)));
+    }
     for (gint64 side = 0; side < 2; side++)
         found->shifts[side] =
             recipe_keep(recipe, g_array_append_vals(numbers_new(), aligner.shifts + side * count, count));

@@ -24,10 +24,11 @@ gboolean measure_orbit(Session *session, const Recipe *recipe, OrbitFinding *fou
 
 /* In straightened pixels, for each of the recipe's views. */
 typedef struct {
-    GArray *shifts[2]; /* across and down; the recipe keeps them */
-    double errors[2];  /* RMS over the views; infinite if the views do not tell */
-    double scatter[2]; /* the same without a drift that is too slow to be seen */
-    double axis;       /* about which the shifts hold, or NAN if they hold about any */
+    GArray *shifts[2];  /* across and down; the recipe keeps them */
+    double errors[2];   /* RMS over the views; infinite if the views do not tell */
+    double scatter[2];  /* the same without a drift that is too slow to be seen */
+    gboolean are_clear; /* no other fault is likely to have made them */
+    double axis;        /* about which the shifts hold, or NAN if they hold about any */
 } Alignment;
 
 enum { FEWEST_ALIGNED_VIEWS = 24, FEWEST_ALIGNED_COLUMNS = 16 };
