@@ -60,7 +60,10 @@ def test_parallel_projections_are_within_a_percent():
 
 @pytest.mark.parametrize("beam", BEAMS.values(), ids=BEAMS)
 def test_volume_projections_are_within_a_percent(beam):
-    beam = {key: 1.5 * value if key in ("source_to_detector", "axis", "center_row") else value for key, value in beam.items()}
+    beam = {
+        key: 1.5 * value if key in ("source_to_detector", "axis", "center_row") else value
+        for key, value in beam.items()
+    }
     sample, angles = balls.scaled(40), UNEVEN[:6]
     slices = balls.volume(sample, 87, 85, 93, points=2, centre=beam.get("center_row"))
     got = filters.volume_forward_project(slices, angles=angles, columns=97, **beam).to_array()

@@ -127,7 +127,14 @@ def test_a_sample_wider_than_the_detector_gets_a_wider_grid():
 
 def test_half_acquisition():
     angles = np.arange(48) * 7.5
-    result = reconstruct(discs.sinogram(SAMPLE, angles, 30, SIZE, 5.5), angles, axis=5.5, half_acquisition=True, method="tv", strength=100)
+    result = reconstruct(
+        discs.sinogram(SAMPLE, angles, 30, SIZE, 5.5),
+        angles,
+        axis=5.5,
+        half_acquisition=True,
+        method="tv",
+        strength=100,
+    )
     assert discs.error(result.volume[0], TRUTH) < 0.05
 
 
@@ -178,7 +185,9 @@ def test_tv_beats_back_projection_in_a_volume(beam, options):
     counts = discs.counts(balls.projections(sample, angles, 32, 28, **beam), 1e4)
     truth = balls.volume(sample, 32, 32, 28) * (14 if "pixel_size" in options else 1)
     errors = [
-        balls.relative_error(scans.run(*scan_of(counts, 1e4), angles=angles, axis=15.5, **options, **method).volume, truth)
+        balls.relative_error(
+            scans.run(*scan_of(counts, 1e4), angles=angles, axis=15.5, **options, **method).volume, truth
+        )
         for method in ({"method": "tv", "iterations": 40}, {"filter": "hann"})
     ]
     assert errors[0] < min(0.12, 0.4 * errors[1])
@@ -188,7 +197,9 @@ def test_tv_beats_back_projection_in_a_volume(beam, options):
 @pytest.mark.parametrize("method", ["tv", "sirt", "cgls"])
 def test_no_budget_changes_the_bits_of_a_volume(method):
     projections = balls.projections(balls.scaled(11, 0.05), np.arange(32) * 11.25, 32, 28, source_to_detector=70)
-    node = filters.volume_solve(projections, source_to_detector=70, method=method, iterations=3, strength=0.1 * (method == "tv"))
+    node = filters.volume_solve(
+        projections, source_to_detector=70, method=method, iterations=3, strength=0.1 * (method == "tv")
+    )
     graph = beamflow.Graph(node)
     assert np.array_equal(graph.to_array(device_memory="400K", memory="200K"), node.to_array())
     assert graph.report["scratch_bytes"] > 0
@@ -202,7 +213,7 @@ def test_each_sinogram_is_a_fan_of_its_own(method, tmp_path):
     tifffile.imwrite(tmp_path / "s.tif", np.float32([sinogram, 0 * sinogram, 2 * sinogram]), photometric="minisblack")
     beam = {"source_distance": 0.04, "distance": 0.04, "pixel_size": 1e-3}
     volume = scans.run(sinograms=tmp_path / "s.tif", no_log=True, arc=360, axis=23.5, **beam, **method).volume / 20
-    truth = balls.volume(sample, SIZE, SIZE, 1)[0] 
+    truth = balls.volume(sample, SIZE, SIZE, 1)[0]
     inside = np.hypot(*np.mgrid[:SIZE, :SIZE] - 23.5) < 22
     assert balls.relative_error(volume[0][inside], truth[inside]) < 0.1
     assert not volume[1].any()
@@ -232,7 +243,9 @@ def test_wrong_options_are_refused(options, cause):
 @pytest.mark.parametrize("method", ["tv", "sirt"])
 def test_a_solver_that_diverges_fails_the_run(method):
     with pytest.raises(beamflow.Error, match="diverges"):
-        filters.solve(SINOGRAM, angles=ANGLES, method=method, strength=0.01 * (method == "tv"), iterations=30, step=30).to_array()
+        filters.solve(
+            SINOGRAM, angles=ANGLES, method=method, strength=0.01 * (method == "tv"), iterations=30, step=30
+        ).to_array()
 
 
 def test_bounds_that_contradict_the_data_are_named():

@@ -43,7 +43,13 @@ class Frames(Structure):
 
 
 class Progress(Structure):
-    _fields_ = (("fraction", c_double), ("seconds", c_double), ("frames", c_int64), ("total", c_int64), ("iteration", c_int64))
+    _fields_ = (
+        ("fraction", c_double),
+        ("seconds", c_double),
+        ("frames", c_int64),
+        ("total", c_int64),
+        ("iteration", c_int64),
+    )
 
 
 class TomoOption(Structure):

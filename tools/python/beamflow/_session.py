@@ -151,7 +151,11 @@ class Session:
     def _on_progress(self, pointer: Any, _data: int) -> None:
         now = pointer.contents
         self._latest = Progress(
-            now.fraction if now.fraction >= 0 else None, now.seconds, now.frames, now.total if now.total >= 0 else None, now.iteration
+            now.fraction if now.fraction >= 0 else None,
+            now.seconds,
+            now.frames,
+            now.total if now.total >= 0 else None,
+            now.iteration,
         )
         # A busy caller gets the latest state, not a backlog.
         if not self._progress_is_waiting:
