@@ -144,3 +144,10 @@ def test_a_pipeline_warns_of_flats_that_were_not_averaged(tmp_path):
         command = ["beamflow", "launch", *(graph % average).split()]
         said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
         assert ("average" in said) == warns, said
+
+
+@pytest.mark.parametrize("count", [90, 100, 150])
+def test_a_scan_without_angles_that_is_cut_short_or_runs_on(count):
+    result = run(views(np.arange(count) * 1.5), flats(), darks(), axis=None)
+    turned = re.search(r"turned by (\d+) degrees", result.said("arc-contradicted"))
+    assert int(turned[1]) == pytest.approx(1.5 * count, abs=5)

@@ -1,4 +1,4 @@
-"""The iterative methods on small phantoms. .ci/shared/solvers has the full sizes and the measured scans."""
+"""The iterative methods on small phantoms. .ci/shared/iterative has the full sizes and the measured scans."""
 
 import json
 
@@ -191,6 +191,11 @@ def test_tv_beats_back_projection_in_a_volume(beam, options):
         for method in ({"method": "tv", "iterations": 40}, {"filter": "hann"})
     ]
     assert errors[0] < min(0.12, 0.4 * errors[1])
+
+
+def test_a_cone_beam_that_lacks_views_is_named():
+    with pytest.warns(beamflow.BeamflowWarning, match="cover 90.0 degrees"):
+        filters.volume_solve(np.zeros((9, 3, 8)), source_to_detector=70, arc=90, method="cgls").to_array()
 
 
 @pytest.mark.filterwarnings("ignore:.*iterations too few")

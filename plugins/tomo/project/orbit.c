@@ -2,6 +2,8 @@
 
 #include "weights.h"
 
+#include <math.h>
+
 Orbit orbit_of(const double *angles, gsize count)
 {
     /* Halved, the angles of a turn are the directions of a parallel beam. */
@@ -32,4 +34,16 @@ Orbit orbit_of(const double *angles, gsize count)
 double orbit_place(const Orbit *orbit, double angle)
 {
     return 2 * direction_of((angle - orbit->start) / 2);
+}
+
+void orbit_check(const Orbit *orbit, BfTask *task, const Beam *beam, double axis)
+{
+    const double degree = G_PI / 180, reach = MIN(axis, (double)bf_input(task, 0)->width - 1 - axis);
+    const double needed = beam->tilt != 0 ? 2 * G_PI : G_PI + 2 * atan(reach / beam->distance);
+
+    if (orbit->arc < needed - 0.1 * degree)
+        bf_warn_as(task, "angles-gap",
+                   "the views cover %.1f degrees, and this geometry needs %.1f; the slices will be distorted. "
+                   "If no views are missing, give the true angles",
+                   orbit->arc / degree, needed / degree);
 }

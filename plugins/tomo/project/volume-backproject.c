@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-static const double DEGREE = G_PI / 180;
-
 static const BfProperty properties[] = {
     BEAM_PROPERTIES, NUMBER_PROPERTY, ANGLE_PROPERTIES(360), RECONSTRUCTION_PROPERTIES, {0},
 };
@@ -33,19 +31,6 @@ static Pose pose_of(BfTask *task, gint64 view, gint64 slice G_GNUC_UNUSED)
     return pose;
 }
 
-static void check_coverage(BfTask *task, const Setup *setup)
-{
-    const double axis = setup->filtering.axis - (double)setup->filtering.left;
-    const double reach = MIN(axis, (double)bf_input(task, 0)->width - 1 - axis);
-    const double needed = setup->beam.tilt != 0 ? 2 * G_PI : G_PI + 2 * atan(reach / setup->beam.distance);
-
-    if (setup->orbit.arc < needed - 0.1 * DEGREE)
-        bf_warn_as(task, "angles-gap",
-                   "the views cover %.1f degrees, and this geometry needs %.1f; the slices will be distorted. "
-                   "If no views are missing, give the true angles",
-                   setup->orbit.arc / DEGREE, needed / DEGREE);
-}
-
 static void describe(BfTask *task)
 {
     const BfFormat *in = bf_input(task, 0), *out = bf_output(task);
@@ -65,7 +50,7 @@ static void describe(BfTask *task)
                                    .addressing = (int)bf_int(task, "padding")};
     slab_describe(task, pose_of, FALSE);
     if (!bf_failed(task))
-        check_coverage(task, setup);
+        orbit_check(&setup->orbit, task, &setup->beam, setup->filtering.axis - (double)setup->filtering.left);
 }
 
 static gsize memory(BfTask *task, const BfRegion *region, gint64 batch)

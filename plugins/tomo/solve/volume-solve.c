@@ -1,5 +1,6 @@
 /* Projections to slices in any beam, by an iterative method. Rays cross the slices, so the volume is solved whole. */
 #include "solver.h"
+#include "tomo/project/orbit.h"
 #include "tomo/project/rays.h"
 #include "tomo/project/slab.h"
 
@@ -44,6 +45,9 @@ static void describe(BfTask *task)
     scene->beam = beam_describe(task, in->width, in->height);
     if (bf_failed(task))
         return;
+    const Orbit orbit = orbit_of(scene->angles, views);
+    g_free(orbit.shares);
+    orbit_check(&orbit, task, &scene->beam, scene->axis);
     problem->corner[Z] = margin_at(problem, 0);
     scene->z = -(double)problem->corner[Z];
     scene->size[Z] = problem->corner[Z] + scene->rows + margin_at(problem, (double)scene->rows - 1);

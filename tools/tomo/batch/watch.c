@@ -117,7 +117,8 @@ static gboolean has_count_of_views(const Job *job)
 static const char *sign_of_missing_views(const Job *job)
 {
     static const char *const counted[] = {"files-missing", "views-missing", "angles-gap", "no-beam", NULL};
-    static const char *const measured[] = {"views-disagree", "views-inconsistent", "axis-contradicted", NULL};
+    static const char *const measured[] = {"views-disagree", "views-inconsistent", "axis-contradicted",
+                                           "arc-contradicted", NULL};
     const GArray *warnings = job->work->session->warnings;
 
     for (guint i = 0; i < warnings->len; i++) {

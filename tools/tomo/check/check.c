@@ -171,6 +171,7 @@ gboolean check_agreement(Session *session, const Options *options, Recipe *recip
     /* Other beams have no residual to tell. */
     double unsteady = check_residual(session, recipe, findings) || !recipe->beam.is_parallel;
 
+    check_arc(session, recipe, findings);
     session_agree(session, &unsteady, 1);
     if (unsteady != 0 && !review_shifts(session, options, recipe, findings, error))
         return FALSE;

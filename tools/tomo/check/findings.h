@@ -71,6 +71,7 @@ gboolean check_detector(Session *session, Recipe *recipe, Findings *findings, GE
 /* Fills the bands. Returns the caller's look of each of the recipe's views, or NULL. */
 Look *read_bands(Session *session, const Recipe *recipe, Findings *findings, GError **error);
 void check_views(Session *session, Recipe *recipe, const Look *looks, Findings *findings);
+void check_arc(Session *session, const Recipe *recipe, const Findings *findings);
 void check_coverage(Session *session, const Recipe *recipe);
 /* Air that is found only when `lenient` may be a tube around the sample. */
 Air find_air(const Recipe *recipe, const Bands *bands, gboolean lenient);
