@@ -47,7 +47,10 @@ static JsonNode *load_report(const char *folder, GError **error)
 
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !json_parser_load_from_file(parser, path, NULL) ||
         !json_parser_get_root(parser) || !fact(json_parser_get_root(parser), "volume", "slices")) {
-        refuse(error, "%s holds no finished volume, as it has no whole report.json", folder);
+        refuse(error,
+               "%s holds no finished volume, as it has no whole report.json; of a batch or a series, name one volume's "
+               "folder",
+               folder);
         return NULL;
     }
     return json_parser_steal_root(parser);
@@ -61,7 +64,8 @@ gboolean folder_is_output(const char *folder)
     gboolean found = report != NULL;
 
     for (const char *name; names && !found && (name = g_dir_read_name(names));)
-        found = g_regex_match_simple("^(slice_[0-9]{5}\\.tif|volume\\.(h5|tif|zarr))\\z", name, G_REGEX_RAW, 0);
+        found = g_regex_match_simple("^(slice_[0-9]{5}\\.tif|volume\\.(h5|tif|zarr)|index\\.json)\\z", name,
+                                     G_REGEX_RAW, 0);
     return found;
 }
 
