@@ -115,7 +115,7 @@ INLINE void fetch(Cell *fetched, global const Cell *cells, int4 window, int4 sha
     for (int n = 0; n < FETCHES; n++) {
         const int row = clamp(top + item / COLUMNS + ROWS_AT_ONCE * n, 0, window.w + BORDER - 1);
         if (has_cell(shadow, item, n))
-            fetched[n] = cells[row * pitch + column];
+            fetched[n] = cells[(uint)(row * pitch + column)];
     }
 }
 
@@ -145,7 +145,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void add_views(global 
     const int y = top + (item >> 1 & 1) + (item >> 2 & 2) + (item >> 3 & 4) + (item >> 4 & 8);
     const int z = (first / DEPTH + (int)get_group_id(2)) * DEPTH;
     const int view_cells = (window.x + BORDER) * (window.w + BORDER);
-    Cell fetched[FETCHES];
+    Cell fetched[FETCHES] = {0};
     float sums[DEPTH];
 
     projections += SCAN ? (long)(z - first) * views : 0;
@@ -167,7 +167,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void add_views(global 
         if (STAGED) {
 #pragma unroll
             for (int n = 0; n < FETCHES; n++)
-                if (has_cell(shadow, item, n))
+                if (RUNS || has_cell(shadow, item, n))
                     tile[(item / COLUMNS + ROWS_AT_ONCE * n) * PITCH + item % COLUMNS] = fetched[n];
             fetch(fetched, cells + view_cells, window, shadows[view + 1], item);
             barrier(CLK_LOCAL_MEM_FENCE);

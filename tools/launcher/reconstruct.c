@@ -1,6 +1,37 @@
+#include "session.h"
 #include "tomo-options.h"
 
 #include <stdio.h>
+
+typedef struct {
+    BfResources *resources;
+    GThread *thread;
+} Tidying;
+
+static void *free_idle(void *resources)
+{
+    bf_resources_free_idle(resources);
+    return NULL;
+}
+
+static void finish_tidying(Tidying *tidying)
+{
+    g_clear_pointer(&tidying->thread, g_thread_join);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tidying, finish_tidying)
+
+/* Giving memory back takes the driver about as long as the report takes us, so both go on at once. */
+static gboolean execute_and_tidy(BfRun *run, void *data, GError **error)
+{
+    Tidying *tidying = data;
+
+    if (!session_execute(run, NULL, error))
+        return FALSE;
+    /* A time series goes on, and wants its memory again. */
+    if (!tidying->thread)
+        tidying->thread = g_thread_try_new("bf-tidy", free_idle, tidying->resources, NULL);
+    return TRUE;
+}
 
 static gboolean reconstruct(char ***argv, GError **error)
 {
@@ -30,6 +61,8 @@ static gboolean reconstruct(char ***argv, GError **error)
         g_autoptr(BfGraph) graph = bf_tomo_graph(tomo, error);
         return graph && (!session_is_first() || dump_graph(graph, dump, error));
     }
+    g_auto(Tidying) tidying = {resources, NULL};
+    bf_tomo_set_runner(tomo, execute_and_tidy, &tidying);
     if (!bf_tomo_reconstruct(tomo, error))
         return FALSE;
     if (!session_is_quiet())

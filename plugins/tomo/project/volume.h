@@ -4,7 +4,7 @@
 #include "geometry.h"
 
 /* Views that one launch sums, so that the slices are seldom read and written. */
-enum { VOLUME_VIEWS = 32 };
+enum { VOLUME_VIEWS = 128 };
 
 typedef struct {
     gint64 views, columns, rows; /* of the projections */
