@@ -155,7 +155,7 @@ static void add_line(const Pyramid *pyramid, const Level *level, gint64 line, co
     const Thumbnails *shape = level->of[0];
     const gint64 width = shape->width;
     const double row = shape->origin[1] + (double)(line % shape->height) * shape->step[1], slope = tan(trial->of[TILT]);
-    float values[2][FINE], known[2][FINE];
+    float values[2][FINE] = {{0}}, known[2][FINE] = {{0}};
 
     for (gint64 i = 0; i < 2 * width; i++) {
         const gint64 which = i / width, x = i % width;
