@@ -154,7 +154,7 @@ static void take_piece(gint64 piece, void *data)
     const Traces *traces = data;
     const Thumbnails *views = traces->views;
     const gint64 width = views->width, across = traces->across;
-    g_autofree float *rows = g_new(float, (2 * traces->down + 1) * width), *curves = g_new(float, 2 * across * width);
+    g_autofree float *rows = g_new0(float, (2 * traces->down + 1) * width), *curves = g_new0(float, 2 * across * width);
 
     for (gint64 view = piece * views->count / PIECES; view < (piece + 1) * views->count / PIECES; view++) {
         sum_down(traces, view, rows, rows + 2 * width * traces->down);
