@@ -140,7 +140,7 @@ def reconstruct(
     With `return_report`, the result is a pair of the array and the report, which has the `axis` among much else.
     What was found and decided goes to the logger `beamflow` at the level INFO, unless `quiet`.
 
-    The other keywords are those of `RunOptions`, and the launcher's options with `_` for `-`:
+    The other keywords are those of `RunOptions`, and the launcher's options with `_` for `-`. Write `try` as `try_`:
     """
     session = Session(cast(RunOptions, {key: options.pop(key) for key in RunOptions.__annotations__ if key in options}))
     if "try" in options:
@@ -223,6 +223,6 @@ def reconstruct(
 
 
 reconstruct.__doc__ = (reconstruct.__doc__ or "") + "".join(
-    f"\n    {key}={decode(option.argument or b'True')}\n        {decode(option.help)}"
+    f"\n    {key.rstrip('_')}={decode(option.argument or b'True')}\n        {decode(option.help)}"
     for key, option in _OPTIONS.items()
 )
