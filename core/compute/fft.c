@@ -14,7 +14,7 @@ struct BfFftPlan {
     BfVkfft *vkfft;
     BfGpu *gpu;
     GThread *builder; /* if it was asked for ahead; under the GPU node's lock */
-    cl_mem spare; /* a chunk's room, for what is left over after whole chunks */
+    cl_mem spare;     /* a chunk's room, for what is left over after whole chunks */
 };
 
 void bf_fft_plan_free(BfFftPlan *plan)

@@ -81,7 +81,8 @@ static void describe(BfTask *task)
     /* A frame's place then depends on the frames before it. */
     if (!filename || in->missing_planes == BF_UNKNOWN)
         bf_self(task)->flags |= BF_IN_TURN;
-    if (series->format.channels == 1 && (series->format.bits == 32 || (quantizes_alike(task, &series->format) && !series->writer->is_picture)))
+    if (series->format.channels == 1 &&
+        (series->format.bits == 32 || (quantizes_alike(task, &series->format) && !series->writer->is_picture)))
         bf_self(task)->flags |= BF_IN_PIECES;
     if (!filename || bf_failed(task))
         return;
@@ -198,7 +199,8 @@ static void put_levels(BfTask *task, const void *piece, gsize bytes, void *data)
 {
     Cursor *cursor = data;
     const ImageFormat *format = cursor->writing.format;
-    const gint64 size = format->bits / 8, count = (gint64)(bytes / sizeof(float)), most = (gint64)converted_bytes(task) / size;
+    const gint64 size = format->bits / 8, count = (gint64)(bytes / sizeof(float)),
+                 most = (gint64)converted_bytes(task) / size;
 
     for (gint64 done = 0; done < count && !bf_failed(task); done += most) {
         quantize_grey(task, format, (const float *)piece + done, MIN(most, count - done), cursor->converted);
