@@ -1,6 +1,6 @@
 """Times Beamflow on data that it makes itself, checks the results, and prints one table.
 
-Needs `beamflow` on the PATH, NumPy, tifffile and h5py, and for all jobs but `cpu` a GPU and 50 GB in the folder.
+Needs `beamflow` on the PATH, NumPy, tifffile and h5py, and for all jobs but `cpu` a GPU and 100 GB in the folder.
 """
 
 import argparse
