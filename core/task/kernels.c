@@ -350,6 +350,9 @@ void bf_expect_fft(BfTask *task, gint64 x, gint64 y, gint64 z)
 {
     const BfContext *context = task->step->context;
 
+    /* Some drivers cannot build two programs at once, and a run of one thread never does. */
+    if (context->threads == 1)
+        return;
     /* A CPU's cores have no time to spare for it. */
     for (int i = 0; MIN(x, MIN(y, z)) > 0 && x * y * z > 1 && gpu_of(task) && i < bf_context_devices(context); i++)
         if (!bf_context_gpu(context, i)->public.is_cpu)
