@@ -217,6 +217,34 @@ static void adopt_sinks(const BfStage *stage, const GPtrArray *cut, GPtrArray **
     }
 }
 
+/* Whether a store after this pixel step would replace several before it. */
+static gboolean joins_stores(const BfStep *step, const GPtrArray *earlier)
+{
+    int spared = 0;
+
+    if (step->filter.kind != BF_PIXEL || has(earlier, step) || bf_step_consumer(step, 0).step->stager)
+        return FALSE;
+    BF_FOR_STEPS (input, step->inputs) {
+        gboolean is_only = input->output.length == step->output.length;
+        if (!has(earlier, input))
+            return FALSE;
+        for (guint i = 0; i < input->consumers->len; i++)
+            is_only &= bf_step_consumer(input, i).step == step || has(earlier, bf_step_consumer(input, i).step);
+        spared += is_only;
+    }
+    return spared > 1;
+}
+
+static void adopt_joins(const BfStage *stage, GPtrArray **earlier)
+{
+    g_autoptr(GPtrArray) wider = *earlier;
+
+    BF_FOR_STEPS (step, stage->steps)
+        if (joins_stores(step, wider))
+            g_ptr_array_add(wider, step);
+    *earlier = with_ancestors(stage, wider);
+}
+
 static gboolean add_stages(BfPlan *plan, GPtrArray *steps, GError **error);
 
 /* Runs the cut and what feeds it as a stage of their own, before the rest. */
@@ -226,8 +254,10 @@ static gboolean split(BfPlan *plan, const BfStage *stage, const GPtrArray *cut, 
     GPtrArray *earlier = with_ancestors(stage, cut);
     g_autoptr(GPtrArray) later = g_ptr_array_new();
 
-    if (adopt)
+    if (adopt) {
         adopt_sinks(stage, cut, &earlier);
+        adopt_joins(stage, &earlier);
+    }
     BF_FOR_STEPS (step, stage->steps) {
         BfStep *next = has(earlier, step) ? stage_output(plan, step, earlier, duties) : step;
         if (next)
@@ -287,6 +317,8 @@ static BfUncut survey(BfStage *stage, const GPtrArray *cut, const BfStep *holder
                      .frees_holder = cut && holder && !has(behind, holder),
                      .staged_anyway = TRUE};
 
+    BF_FOR_STEPS (step, stage->steps)
+        facts.frees_solver |= cut && step->filter.room && !has(behind, step);
     for (guint i = 0; cut && i < cut->len; i++)
         for (guint j = 0; j < ((BfStep *)cut->pdata[i])->consumers->len; j++)
             facts.staged_anyway &= bf_step_consumer(cut->pdata[i], j).step->stager != NULL;

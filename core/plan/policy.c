@@ -17,8 +17,8 @@ BfRemedy bf_choose_remedy(const BfStage *stage, const BfUncut *facts)
     /* Parts would bring it within the budget, or leave a filter the room that it wishes for. */
     if (facts->frees_holder && (!facts->fits || stage->sizes.room_share < 1))
         return BF_STAGE_FIRST;
-    /* Only parts spread a holder over the devices. */
-    if (facts->frees_holder && bf_context_devices(stage->plan->context) > 1)
+    /* Only parts spread a holder or a solver over the devices. */
+    if ((facts->frees_holder || facts->frees_solver) && bf_context_devices(stage->plan->context) > 1)
         return BF_STAGE_FIRST;
     /* The user asks for parts. */
     if (facts->can_split && !facts->staged_anyway && part_limit && part_limit < bf_stage_frames(stage))

@@ -8,6 +8,7 @@ typedef struct {
     gboolean fits;          /* the budgets, in one part */
     gboolean can_split;     /* it is long enough for parts, once the steps that must run once are staged */
     gboolean frees_holder;  /* that would leave its hungriest step, such as a transposition, free to be cut */
+    gboolean frees_solver;  /* or a step that wishes for room, as an iterative method does */
     gboolean staged_anyway; /* those steps feed nothing but staging stores already */
 } BfUncut;
 

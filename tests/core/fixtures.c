@@ -111,6 +111,7 @@ static const char KERNELS[] =
 
 static const BfFilter filters[] = {
     {.name = "t-gain", .kind = BF_PIXEL, .properties = gain_properties, .expression = "v * p.gain + y"},
+    {.name = "t-join", .kind = BF_PIXEL, .inputs = 2, .expression = "v + 2 * v1"},
     {.name = "t-mix",
      .kind = BF_FRAME,
      .inputs = 2,

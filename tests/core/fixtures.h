@@ -7,6 +7,7 @@
  *
  *   t-gain      pixel: v * gain + y
  *   t-mix       frame, two inputs: a + 2 b
+ *   t-join      pixel, two inputs: the same
  *   t-above     frame with a margin: v + the sample above, at the top edge itself
  *   t-pairs     frame on the host with a granule of 2: v + its partner's, if it has one
  *   t-relative  frame on the host with an estimate: v - the last sample of frame 0; results sum, least, last

@@ -90,7 +90,7 @@ static void add_filter(Builder *builder)
     Known made = {.value = stack_new(a->value->width, kind == TRANSPOSE ? count : a->value->height, 1,
                                      lengths[kind] ? lengths[kind] : count)};
 
-    made.node = add(builder, names[kind],
+    made.node = add(builder, kind == MIX && builder->known->len % 2 ? "t-join" : names[kind],
                     kind == GAIN        ? "gain"
                     : kind == TRANSPOSE ? "number"
                     : kind == SELECT    ? "first"

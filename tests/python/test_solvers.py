@@ -1,6 +1,8 @@
 """The iterative methods on small phantoms. .ci/shared/iterative has the full sizes and the measured scans."""
 
 import json
+import os
+import subprocess
 
 import balls
 import discs
@@ -161,16 +163,55 @@ def test_slabs_join_and_no_budget_changes_their_bits():
     assert np.array_equal(filters.select(node, first=70, number=2).to_array(), whole[70:72])
 
 
-def test_shares_make_the_slices_of_a_whole_run(tmp_path):
-    projections = scans.views(ANGLES, rows=90)
-    scans.save_series(tmp_path / "scan/radios/p_%04d.tif", projections)
-    scans.save_series(tmp_path / "scan/flats/f_%04d.tif", scans.flats(rows=90))
-    scans.save_series(tmp_path / "scan/darks/d_%04d.tif", scans.darks(rows=90))
+@pytest.fixture(scope="module")
+def tall_scan(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tall")
+    scans.save_series(folder / "radios/p_%04d.tif", scans.views(ANGLES, rows=90))
+    scans.save_series(folder / "flats/f_%04d.tif", scans.flats(rows=90))
+    scans.save_series(folder / "darks/d_%04d.tif", scans.darks(rows=90))
+    return folder
+
+
+def test_shares_make_the_slices_of_a_whole_run(tall_scan, tmp_path):
     options = {"axis": scans.AXIS, "columns": "4:92", "bin": 4, "method": "sirt", "iterations": 20}
-    whole = beamflow.reconstruct(tmp_path / "scan", **options)
+    whole = beamflow.reconstruct(tall_scan, **options)
     for share in (2, 2), (1, 2):
-        beamflow.reconstruct(tmp_path / "scan", output=tmp_path / "out", share=share, **options)
+        beamflow.reconstruct(tall_scan, output=tmp_path / "out", share=share, **options)
     assert np.array_equal([tifffile.imread(path) for path in sorted(tmp_path.glob("out/slice_*"))], whole)
+
+
+def test_slabs_of_tv_spread_over_devices_and_resume(tmp_path):
+    sinograms = discs.sinogram(SAMPLE, ANGLES, 16) * np.linspace(1, 2, 150)[:, None, None]
+    tifffile.imwrite(tmp_path / "s.tif", np.float32(sinograms), photometric="minisblack")
+    options = ["--sinograms=s.tif", "--no-log", "--axis=7.5", "--method=tv", "--strength=0.01", "--iterations=10"]
+
+    def slices(folder, *more, **environment):
+        command = ["beamflow", "reconstruct", *options, "--quiet", "--output", folder, *more]
+        subprocess.run(command, cwd=tmp_path, env=os.environ | environment, check=True)
+        return [path.read_bytes() for path in sorted(tmp_path.glob(f"{folder}/slice_*"))]
+
+    whole = slices("one", "--devices=0")
+    assert len(whole) == 150 and slices("two", POCL_DEVICES="pthread pthread") == whole
+    devices = json.loads((tmp_path / "two/report.json").read_text())["devices"]
+    assert len(devices) == 2 and all(device["batches"] for device in devices)
+
+    kept = (tmp_path / "one/slice_00003.tif").stat().st_mtime_ns
+    for name in "slice_00070.tif", "slice_00149.tif", "report.json":
+        (tmp_path / "one" / name).unlink()
+    assert slices("one", "--devices=0", "--resume") == whole
+    assert (tmp_path / "one/slice_00003.tif").stat().st_mtime_ns == kept
+
+
+@pytest.mark.filterwarnings("ignore:.*iterations too few")
+def test_a_scan_beyond_the_budget_stages_only_its_attenuation_and_weights(tall_scan, tmp_path):
+    options = {"axis": scans.AXIS, "method": "tv", "strength": 100, "iterations": 2}
+    beamflow.reconstruct(tall_scan, output=tmp_path / "out", dump=tmp_path / "graph.json", **options)
+    budget = ["--device-memory=6M", "--memory=300K", tmp_path / "graph.json"]
+    plan = subprocess.check_output(["beamflow", "check", *budget], text=True)
+    assert [line.split()[0] for line in plan.splitlines() if "[stage]" in line] == ["repair", "weights"]
+    subprocess.run(["beamflow", "run", *budget], check=True)
+    staged = [tifffile.imread(path) for path in sorted(tmp_path.glob("out/slice_*"))]
+    assert np.array_equal(staged, beamflow.reconstruct(tall_scan, **options))
 
 
 BEAMS = {
