@@ -52,7 +52,7 @@ char *bf_restore_bytes(const char *text)
 char *bf_json_text(JsonBuilder *builder)
 {
     g_autoptr(JsonNode) root = json_builder_get_root(builder);
-    g_autofree char *bytes = bf_json_indented(root);
+    g_autofree char *bytes = bf_json_print(root, TRUE);
     GString *text = g_string_new(NULL);
 
     for (const char *c = bytes; *c;) {

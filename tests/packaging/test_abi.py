@@ -42,7 +42,7 @@ def test_plugin_from_the_future_is_passed_over(sh, compile_plugin):
     assert "needs plugin API 999" in sh("BEAMFLOW_PLUGIN_PATH=. beamflow plugins old", status=2)
 
 
-@pytest.mark.parametrize("header", ["beamflow.h", "beamflow-plugin.h", "beamflow-tomo.h", "beamflow-scan.h"])
+@pytest.mark.parametrize("header", [f"beamflow{part}.h" for part in ("", "-plugin", "-tomo", "-scan", "-tuner")])
 @pytest.mark.parametrize("compiler", ["cc -x c -std=c99", "c++ -x c++ -std=c++11"])
 def test_header_stands_alone(sh, header, compiler):
     Path("use").write_text(f"#include <{header}>\n")

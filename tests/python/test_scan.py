@@ -65,6 +65,14 @@ def test_a_folder_with_parts_elsewhere_is_reconstructed(tmp_path):
     np.testing.assert_array_equal(beamflow.reconstruct(*parts, angles=ANGLES, axis=AXIS), expected)
 
 
+def test_round_powers_of_ten_stay_numbers_and_names_stay_text(tmp_path):
+    more = {"instrument/detector/x_pixel_size": (1e-8, "m")}
+    path = save_nxtomo(tmp_path / 'a"1e-08.0.nx', (1, flats()), (0, VIEWS, ANGLES), more=more)
+    scan = beamflow.Scan(path)
+    assert scan.geometry.pixel_size == 1e-8
+    np.testing.assert_array_equal(scan.projections[3], VIEWS[3])
+
+
 def test_what_is_no_scan(tmp_path):
     with pytest.raises(beamflow.InputError, match="no such folder"):
         beamflow.Scan(tmp_path / "missing")

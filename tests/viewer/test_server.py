@@ -192,6 +192,13 @@ def test_cuts_of_a_finished_volume(region, tmp_path, options):
         assert viewer.request("slice").status == viewer.request("reconstruct", "POST").status == 404
 
 
+def test_round_powers_of_ten_stay_numbers(scan, tmp_path):
+    with Viewer(scan, "--output", tmp_path) as viewer:
+        assert viewer.ask("check", axis=46.5, method="tv", strength=1e-8)["strength"] == 1e-8
+        reconstruct(scan, "--axis=46.5", "--pixel-size=1e-8", "--output", tmp_path)
+        assert viewer.ask("volume")["voxel_size"] == 1e-8
+
+
 def test_damaged_volume(scan, tmp_path):
     reconstruct(scan, "--axis=46.5", "--output", tmp_path)
     with Viewer(tmp_path) as viewer:

@@ -1,6 +1,8 @@
 /* A JSON schema (draft 7) of pipeline files, made from the filters' descriptions. */
 #include "launcher.h"
 
+#include "json-text.h"
+
 /* clang-format off */
 static const char skeleton[] =
     "{\"$schema\": \"http://json-schema.org/draft-07/schema#\", \"title\": \"Beamflow pipeline\","
@@ -118,5 +120,5 @@ char *pipeline_schema(JsonObject *filters)
         json_array_add_element(json_node_get_array(at(root, "definitions.node.allOf")),
                                filter_rule(name->data, json_object_get_object_member(filters, name->data)));
     }
-    return json_to_string(root, TRUE);
+    return bf_json_print(root, TRUE);
 }

@@ -1,5 +1,6 @@
 #include "members.h"
 
+#include "json-text.h"
 #include "recipe/recipe.h"
 
 static JsonNode *member(JsonObject *object, const char *name)
@@ -74,6 +75,21 @@ void member_set_number(JsonObject *object, const char *name, double number)
         json_object_set_null_member(object, name);
 }
 
+void member_set_numbers(JsonObject *object, const char *name, const GArray *numbers, gboolean whole)
+{
+    JsonArray *list = json_array_new();
+
+    for (guint i = 0; i < numbers->len; i++) {
+        if (whole)
+            json_array_add_int_element(list, (gint64)NUMBER_AT(numbers, i));
+        else if (isfinite(NUMBER_AT(numbers, i)))
+            json_array_add_double_element(list, NUMBER_AT(numbers, i));
+        else
+            json_array_add_null_element(list);
+    }
+    json_object_set_array_member(object, name, list);
+}
+
 static JsonArray *array_for(JsonObject *object, const char *name)
 {
     if (!json_object_has_member(object, name))
@@ -103,7 +119,7 @@ JsonObject *object_load(const char *folder, const char *name)
 gboolean object_save(JsonObject *object, const char *folder, const char *name, GError **error)
 {
     g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
-    g_autofree char *text = json_to_string(root, TRUE);
+    g_autofree char *text = bf_json_print(root, TRUE);
 
     return output_save(&(Output){.folder = folder}, name, text, strlen(text), error);
 }

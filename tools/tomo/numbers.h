@@ -17,6 +17,25 @@ static inline void numbers_add(GArray *numbers, double number)
     g_array_append_val(numbers, number);
 }
 
+static inline double dot(const double *a, const double *b, gint64 count)
+{
+    double sum = 0;
+
+    for (gint64 i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* Of `count` values that lie `step` apart. */
+static inline double mean_of(const float *values, gint64 step, gint64 count)
+{
+    double sum = 0;
+
+    for (gint64 i = 0; i < count; i++)
+        sum += values[i * step];
+    return sum / (double)count;
+}
+
 /* The caller's list of at most `most` of `count` indices from `first` on, evenly spread. */
 static inline GArray *spread_indices(gint64 first, gint64 count, gint64 most)
 {

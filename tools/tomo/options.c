@@ -162,6 +162,15 @@ gboolean option_is_path(const BfTomoOption *option)
     return option->argument && g_strv_contains((const char *[]){"SCAN", "PATH", "FILE", "DIR", NULL}, option->argument);
 }
 
+gboolean option_gives_relative_path(const BfTomoOption *option, const char *text)
+{
+    char *end;
+
+    g_ascii_strtod(text, &end);
+    return option_is_path(option) && *text && !g_path_is_absolute(text) &&
+           (*end || !g_str_equal(option->name, "darks"));
+}
+
 gboolean option_is_number(const BfTomoOption *option)
 {
     return ((const Option *)option)->type == NUMBER || ((const Option *)option)->type == WHOLE;

@@ -90,6 +90,8 @@ static inline gboolean method_is_iterative(const char *method)
 const BfTomoOption *option_find(const char *name);
 const BfTomoOption *option_known(const char *name, GError **error);
 gboolean option_is_path(const BfTomoOption *option);
+/* The darks may also be one number. */
+gboolean option_gives_relative_path(const BfTomoOption *option, const char *text);
 gboolean option_is_number(const BfTomoOption *option);
 /* Refuses an empty text, and a switch that is neither true nor false. */
 gboolean option_check_form(const BfTomoOption *option, const char *text, GError **error);

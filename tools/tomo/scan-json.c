@@ -1,9 +1,8 @@
 /* A scan as JSON, for applications. */
 #include "beamflow-scan.h"
+#include "json-text.h"
 #include "scan/scan.h"
 #include "tomo.h"
-
-#include <json-glib/json-glib.h>
 
 static void add_value(JsonBuilder *builder, double value, gboolean known)
 {
@@ -74,7 +73,7 @@ static char *text_of(const Scan *scan)
     add_numbers(builder, "angles", scan->angles);
     add_geometry(builder, scan);
     g_autoptr(JsonNode) root = json_builder_get_root(json_builder_end_object(builder));
-    return json_to_string(root, TRUE);
+    return bf_json_print(root, TRUE);
 }
 
 char *bf_tomo_scan_to_json(BfTomo *tomo, GError **error)

@@ -27,12 +27,9 @@ static const char *switch_value(const char *text)
 
 static char *full_value(const Reader *reader, const BfTomoOption *option, const char *text)
 {
-    char *end;
-
-    g_ascii_strtod(text, &end);
     if (!option->argument)
         return g_strdup(switch_value(text));
-    if (!option_is_path(option) || !*text || g_path_is_absolute(text) || (g_str_equal(option->name, "darks") && !*end))
+    if (!option_gives_relative_path(option, text))
         return g_strdup(text);
     return g_str_has_prefix(text, "~/") ? g_build_filename(g_get_home_dir(), text + 1, NULL)
                                         : g_build_filename(reader->folder, text, NULL);

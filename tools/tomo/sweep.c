@@ -63,25 +63,6 @@ static void take_check(Recipe *draft, const Recipe *looked)
     draft->corrections = looked->corrections;
 }
 
-/* Gives a decided recipe what the options of the last step say in a draft. */
-static void take_making(Recipe *recipe, const Recipe *draft)
-{
-    Corrections *steps = &recipe->corrections;
-
-    steps->rings = draft->corrections.rings;
-    steps->zingers = draft->corrections.zingers;
-    steps->median = draft->corrections.median;
-    steps->delta_beta = draft->corrections.delta_beta;
-    steps->energy = draft->corrections.energy;
-    recipe->given = draft->given;
-    recipe->mask = draft->mask;
-    recipe->method = draft->method;
-    recipe->filter = draft->filter;
-    recipe->padding = draft->padding;
-    recipe->solver = draft->solver;
-    memcpy(recipe->region, draft->region, sizeof recipe->region);
-}
-
 static gboolean decide_again(Trials *trials, Work *work, GError **error)
 {
     Findings *shared = &trials->base.work.findings;
@@ -107,7 +88,7 @@ static gboolean decide(Trials *trials, guint index, Variant *trial, Recipe *reci
         return FALSE;
     if (step == MAKING) {
         *recipe = trials->base.work.recipe;
-        take_making(recipe, &work->recipe);
+        recipe_take_making(recipe, &work->recipe);
         return recipe_set_axis(recipe, work->options.axis, error) &&
                recipe_choose_solver(trials->session, recipe, error);
     }
@@ -142,9 +123,8 @@ static gboolean make_slice(Trials *trials, Recipe *recipe, Image *slice, GError 
 /* Tells each warning once, with the first value that drew it. A wrong axis or tilt is no news in a sweep of it. */
 static void tell_warnings(Trials *trials, guint from, const char *value)
 {
-    static const char *const misfits[] = {
-        "axis-contradicted", "axis-tilted", "tilt-contradicted", "views-disagree", "views-inconsistent",
-        "sample-moves",      NULL};
+    static const char *const misfits[] = {"axis-contradicted",  "axis-tilted",  "views-disagree",
+                                          "views-inconsistent", "sample-moves", NULL};
     Session *session = trials->session;
     const gboolean is_geometry = g_strv_contains((const char *[]){"axis", "tilt", NULL}, trials->sweep.name);
     const guint end = session->warnings->len;

@@ -1,6 +1,8 @@
 /* What a page can ask for. */
 #include "viewer.h"
 
+#include "json-text.h"
+
 #include <errno.h>
 
 #define JSON_TYPE "application/json"
@@ -28,7 +30,7 @@ gboolean answer_object(Request *request, JsonObject *object)
     g_autoptr(JsonNode) root = json_node_new(JSON_NODE_OBJECT);
 
     json_node_take_object(root, object);
-    return answer_text(request, JSON_TYPE, json_to_string(root, FALSE));
+    return answer_text(request, JSON_TYPE, bf_json_print(root, FALSE));
 }
 
 void set_text(JsonObject *object, const char *name, const char *text)

@@ -1,6 +1,8 @@
 /* The viewer's start and end. */
 #include "viewer.h"
 
+#include "json-text.h"
+
 /* What a page needs to know of the options that it may set. */
 static void describe_options(JsonObject *start, char **options)
 {
@@ -60,7 +62,7 @@ static gboolean open_files(Viewer *viewer, GError **error)
     set_text(json_node_get_object(start), "name", name ? name : options_find(options, "sinograms"));
     if (viewer->output)
         set_text(json_node_get_object(start), "output", viewer->output);
-    viewer->start = json_to_string(start, FALSE);
+    viewer->start = bf_json_print(start, FALSE);
     return TRUE;
 }
 

@@ -129,14 +129,9 @@ GPtrArray *trees_walk(Trees *trees, GPtrArray **names)
 }
 
 /* A relative path that names nothing from here is meant within each scan's folder. */
-static gboolean lies_in_scan(const Trees *trees, const char *name, const char *text)
+static gboolean lies_in_scan(const Trees *trees, const BfTomoOption *option, const char *text)
 {
-    char *end;
-
-    g_ascii_strtod(text, &end);
-    if (text == trees->finder.marker)
-        return TRUE;
-    return !g_path_is_absolute(text) && !names_something(text) && !(g_str_equal(name, "darks") && !*end);
+    return option_gives_relative_path(option, text) && (text == trees->finder.marker || !names_something(text));
 }
 
 BfTomo *trees_tomo_for(const Trees *trees, const Sighting *sighting, const char *folder, BfResources *resources)
@@ -147,8 +142,7 @@ BfTomo *trees_tomo_for(const Trees *trees, const Sighting *sighting, const char 
     bf_tomo_set(tomo, "scan", sighting->scan, NULL);
     for (int i = 0; bf_tomo_option(i); i++) {
         const char *name = bf_tomo_option(i)->name, *text = direct_text(trees->model, name);
-        if (text && option_is_path(bf_tomo_option(i)) && !g_str_equal(name, "settings") &&
-            lies_in_scan(trees, name, text)) {
+        if (text && !g_str_equal(name, "settings") && lies_in_scan(trees, bf_tomo_option(i), text)) {
             g_autofree char *path = g_build_filename(own, text, NULL);
             given_set(&tomo->given, name, path);
         }

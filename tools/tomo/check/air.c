@@ -11,15 +11,6 @@ typedef struct {
     gboolean is_air;
 } Edge;
 
-static double mean_of(const float *values, gint64 step, gint64 count)
-{
-    double sum = 0;
-
-    for (gint64 i = 0; i < count; i++)
-        sum += values[i * step];
-    return sum / (double)count;
-}
-
 /* The least and the greatest mean of a window, over a few views. */
 static void find_extremes(const float *first, const Bands *bands, gint64 width, gint64 window, double *least,
                           double *most)

@@ -52,15 +52,6 @@ static gboolean is_exact(const Aligner *aligner)
     return aligner->traces.is_mirrored && aligner->traces.is_whole;
 }
 
-static double dot(const double *a, const double *b, gint64 count)
-{
-    double sum = 0;
-
-    for (gint64 i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 /* ---- The witnesses ---- */
 
 static void extend_series(Aligner *aligner)

@@ -1,12 +1,13 @@
 /* Whether even steps have the right size. A scan that was cut short fits a half turn about a wrong axis nearly as well.
  * But a view's centre of mass turns once with the sample and its spread twice, whatever the axis. */
 #include "findings.h"
+#include "harmonics.h"
 
-enum { MOST_VIEWS = 128, FEWEST_VIEWS = 24, STEPS = 100, EDGE = 2 };
+enum { MOST_VIEWS = 128, FEWEST_VIEWS = 24, STEPS = 100, EDGE = 2, TERMS = 3 };
 
 typedef struct {
     gint64 count, bands;
-    double angles[MOST_VIEWS];                 /* radians */
+    double angles[MOST_VIEWS];                 /* degrees */
     double moments[2][MOST_BANDS][MOST_VIEWS]; /* the centre and the spread, times the band's mass */
 } Moments;
 
@@ -36,23 +37,6 @@ static void take_moments(Moments *moments, const Bands *bands, gint64 band, cons
         moments->moments[i % 2][band][i / 2] *= MAX(usual, 0);
 }
 
-static double dot(const double *a, const double *b, gint64 count)
-{
-    double sum = 0;
-
-    for (gint64 i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-static void remove_part(double *values, const double *direction, gint64 count)
-{
-    const double share = dot(values, direction, count) / dot(direction, direction, count);
-
-    for (gint64 i = 0; i < count; i++)
-        values[i] -= share * direction[i];
-}
-
 typedef struct {
     double squares, noise; /* the second is from neighbours, so it lacks what varies slowly */
 } Rest;
@@ -62,21 +46,15 @@ typedef struct {
 static Rest left_over(const Moments *moments, int which, double scale)
 {
     const gint64 count = moments->count;
-    double basis[3][MOST_VIEWS], rest[MOST_VIEWS];
+    double angles[MOST_VIEWS], rest[MOST_VIEWS];
     Rest sums = {0};
 
-    for (gint64 i = 0; i < count; i++) {
-        basis[0][i] = 1;
-        basis[1][i] = cos((which + 1) * scale * moments->angles[i]);
-        basis[2][i] = sin((which + 1) * scale * moments->angles[i]);
-    }
-    remove_part(basis[1], basis[0], count);
-    remove_part(basis[2], basis[0], count);
-    remove_part(basis[2], basis[1], count);
+    for (gint64 i = 0; i < count; i++)
+        angles[i] = (which + 1) * scale * moments->angles[i];
+    g_autofree double *series = make_series(&(Views){.count = count, .angles = angles}, EITHER, TERMS);
     for (gint64 band = 0; band < moments->bands; band++) {
         memcpy(rest, moments->moments[which][band], sizeof rest);
-        for (int term = 0; term < 3; term++)
-            remove_part(rest, basis[term], count);
+        remove_series(series, TERMS, count, rest);
         sums.squares += dot(rest, rest, count);
         for (gint64 i = 1; i < count; i++)
             sums.noise += pow(rest[i] - rest[i - 1], 2) / 2;
@@ -94,7 +72,7 @@ void check_arc(Session *session, const Recipe *recipe, const Findings *findings)
     g_autoptr(GArray) views = spread_indices(0, recipe->views.count, MOST_VIEWS);
     Moments moments = {.count = views->len, .bands = bands->count};
     for (gint64 i = 0; i < moments.count; i++)
-        moments.angles[i] = recipe->views.angles[(gint64)NUMBER_AT(views, i)] * G_PI / 180;
+        moments.angles[i] = recipe->views.angles[(gint64)NUMBER_AT(views, i)];
     for (gint64 band = 0; band < bands->count; band++)
         take_moments(&moments, bands, band, views);
 

@@ -17,15 +17,6 @@ typedef struct {
     gint64 left, right; /* the sample stays within [left, right) */
 } Profiles;
 
-static double dot(const double *a, const double *b, gint64 count)
-{
-    double sum = 0;
-
-    for (gint64 i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 static void remove_term(const double *term, double *values)
 {
     const double part = dot(term, values, SECTORS) / MAX(dot(term, term, SECTORS), 1e-12);

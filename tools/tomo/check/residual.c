@@ -109,7 +109,7 @@ static double noise_power(const Fit *fit, double variance)
     return power;
 }
 
-static double mean_of(const double *values, gint64 count)
+static double mean_over_views(const double *values, gint64 count)
 {
     double sum = 0;
 
@@ -130,8 +130,8 @@ static void add_band(const Fit *fit, const float *band, gint64 columns, Sums *su
         double *even_rest = rest + 2L * wave * views, *odd_rest = even_rest + views;
         remove_series(fit->series[0], terms_of(0, order_of(fit, wave)), views, even_rest);
         remove_series(fit->series[1], terms_of(1, order_of(fit, wave)), views, odd_rest);
-        sums->steady += pow(mean_of(even, views), 2) + pow(mean_of(odd, views), 2);
-        sums->stripes += pow(mean_of(odd_rest, views), 2);
+        sums->steady += pow(mean_over_views(even, views), 2) + pow(mean_over_views(odd, views), 2);
+        sums->stripes += pow(mean_over_views(odd_rest, views), 2);
         for (gint64 i = 0; i < views; i++) {
             const double fitted_even = even[i] - even_rest[i], fitted_odd = odd[i] - odd_rest[i];
             sums->signal += (even[i] * even[i] + odd[i] * odd[i]) / (double)views;

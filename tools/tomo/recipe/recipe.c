@@ -223,6 +223,24 @@ gboolean recipe_draft(const Options *options, const Scan *scan, Recipe *recipe, 
            recipe_draft_straightening(options, recipe, error);
 }
 
+void recipe_take_making(Recipe *recipe, const Recipe *draft)
+{
+    Corrections *steps = &recipe->corrections;
+
+    steps->rings = draft->corrections.rings;
+    steps->zingers = draft->corrections.zingers;
+    steps->median = draft->corrections.median;
+    steps->delta_beta = draft->corrections.delta_beta;
+    steps->energy = draft->corrections.energy;
+    recipe->given = draft->given;
+    recipe->mask = draft->mask;
+    recipe->method = draft->method;
+    recipe->filter = draft->filter;
+    recipe->padding = draft->padding;
+    recipe->solver = draft->solver;
+    memcpy(recipe->region, draft->region, sizeof recipe->region);
+}
+
 Recipe recipe_plain(const Recipe *recipe)
 {
     Recipe plain = *recipe;

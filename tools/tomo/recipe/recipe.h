@@ -101,6 +101,8 @@ void recipe_keep_views(Recipe *recipe, GArray *views);
 void recipe_place_flats(Recipe *recipe);
 /* Sets the axis, and the window and the tilt's pivot that follow from it. */
 gboolean recipe_set_axis(Recipe *recipe, double axis, GError **error);
+/* Gives a checked recipe what a draft says of the options on which no finding depends. Set the axis afterwards. */
+void recipe_take_making(Recipe *recipe, const Recipe *draft);
 /* For probes: only flats, darks, logarithm, repair and straightening, at full resolution. */
 Recipe recipe_plain(const Recipe *recipe);
 

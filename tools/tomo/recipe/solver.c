@@ -48,15 +48,6 @@ static gboolean take_glimpse(Session *session, const Recipe *recipe, Glimpse *gl
     return run != NULL;
 }
 
-static double mean_of(const float *values, gint64 count)
-{
-    double sum = 0;
-
-    for (gint64 i = 0; i < count; i++)
-        sum += values[i];
-    return sum / (double)count;
-}
-
 /* The greatest attenuation at the edge of the slice's circle, beyond noise and as a share of the sample's own. */
 static double edge_share(const Recipe *recipe, const Glimpse *glimpse)
 {
@@ -73,11 +64,11 @@ static double edge_share(const Recipe *recipe, const Glimpse *glimpse)
     for (gint64 line = 0; line < lines; line++) {
         const float *values = glimpse->values + line * columns;
         for (int side = 0; side < 2; side++) {
-            edge = MAX(edge, mean_of(values + edges[side], span));
+            edge = MAX(edge, mean_of(values + edges[side], 1, span));
             for (gint64 x = edges[side] + 1; x < edges[side] + span; x++)
                 noise += fabsf(values[x] - values[x - 1]) / (double)(2 * lines * (span - 1));
         }
-        peak = MAX(peak, mean_of(values + columns / 4, columns - columns / 2));
+        peak = MAX(peak, mean_of(values + columns / 4, 1, columns - columns / 2));
     }
     return peak > 0 ? MAX(edge - 4 * noise / sqrt((double)span), 0) / peak : 0;
 }
@@ -110,7 +101,7 @@ static gint64 typical_row(const Glimpse *glimpse)
 
     for (gint64 i = 0; i < rows; i++) {
         const float *values = glimpse->values + i * floats;
-        const double mean = mean_of(values, floats);
+        const double mean = mean_of(values, 1, floats);
         sums[i + 1] = sums[i];
         for (gint64 n = 0; n < floats; n++)
             sums[i + 1] += pow(values[n] - mean, 2);

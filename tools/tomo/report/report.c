@@ -2,6 +2,7 @@
 #include "report.h"
 
 #include "json-text.h"
+#include "members.h"
 #include "recipe/geometry-files.h"
 
 #include <math.h>
@@ -27,15 +28,6 @@ static JsonObject *add_object(JsonObject *parent, const char *name)
     return object;
 }
 
-/* NAN becomes null. */
-static void add_number(JsonObject *object, const char *name, double number)
-{
-    if (isfinite(number))
-        json_object_set_double_member(object, name, number);
-    else
-        json_object_set_null_member(object, name);
-}
-
 static void add_count(JsonObject *object, const char *name, double count)
 {
     if (isfinite(count))
@@ -44,21 +36,14 @@ static void add_count(JsonObject *object, const char *name, double count)
         json_object_set_null_member(object, name);
 }
 
-/* File names need not be UTF-8, but JSON must. */
-static void add_text(JsonObject *object, const char *name, const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    json_object_set_string_member(object, name, valid);
-}
-
 static void add_frames(JsonObject *inputs, const char *name, const Frames *frames)
 {
     if (!frames->count)
         return;
     JsonObject *object = add_object(inputs, name);
-    add_text(object, "path", frames->path ? frames->path : "");
+    member_set_text(object, "path", frames->path ? frames->path : "");
     if (frames->ranges)
-        add_text(object, "ranges", frames->ranges);
+        member_set_text(object, "ranges", frames->ranges);
     json_object_set_int_member(object, "frames", frames->count);
     json_object_set_int_member(object, "width", frames->width);
     json_object_set_int_member(object, "height", frames->height);
@@ -74,29 +59,29 @@ static void add_inputs(JsonObject *report, const Outcome *outcome)
     }
     for (int i = 0; bf_tomo_option(i); i++)
         if (option_text(outcome->options, bf_tomo_option(i)->name))
-            add_text(options, bf_tomo_option(i)->name, option_text(outcome->options, bf_tomo_option(i)->name));
+            member_set_text(options, bf_tomo_option(i)->name, option_text(outcome->options, bf_tomo_option(i)->name));
     const GPtrArray *settings = outcome->options->given->settings;
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint i = 0; i < settings->len; i++)
         g_string_append_printf(all, "%s%s", i ? "\n" : "", (char *)settings->pdata[i]);
     if (all->len)
-        add_text(options, "set", all->str);
+        member_set_text(options, "set", all->str);
 }
 
 static void add_axis(JsonObject *report, const Outcome *outcome)
 {
     const AxisFinding *found = &outcome->findings->axis;
 
-    add_number(report, "axis", outcome->recipe->axis);
-    add_number(report, "axis_uncertainty", isnan(outcome->options->axis) ? found->uncertainty : NAN);
-    add_number(report, "tilt", outcome->findings->geometry.tilt);
-    add_number(report, "tilt_uncertainty", outcome->findings->geometry.tilt_uncertainty);
+    member_set_number(report, "axis", outcome->recipe->axis);
+    member_set_number(report, "axis_uncertainty", isnan(outcome->options->axis) ? found->uncertainty : NAN);
+    member_set_number(report, "tilt", outcome->findings->geometry.tilt);
+    member_set_number(report, "tilt_uncertainty", outcome->findings->geometry.tilt_uncertainty);
     JsonObject *estimates = add_object(report, "axis_estimates");
-    add_number(estimates, "mirror", found->curve ? found->mirror : NAN);
-    add_number(estimates, "wedge", found->curve ? found->wedge : NAN);
-    add_number(estimates, "slices", found->curve ? found->slices : NAN);
-    add_number(estimates, "centroid", found->curve ? found->centroid : NAN);
-    add_number(estimates, "texture", found->curve ? found->texture : NAN);
+    member_set_number(estimates, "mirror", found->curve ? found->mirror : NAN);
+    member_set_number(estimates, "wedge", found->curve ? found->wedge : NAN);
+    member_set_number(estimates, "slices", found->curve ? found->slices : NAN);
+    member_set_number(estimates, "centroid", found->curve ? found->centroid : NAN);
+    member_set_number(estimates, "texture", found->curve ? found->texture : NAN);
 }
 
 static void add_volume_facts(JsonObject *report, const Recipe *recipe)
@@ -109,10 +94,10 @@ static void add_volume_facts(JsonObject *report, const Recipe *recipe)
     json_object_set_int_member(volume, "slices", recipe->end_row - recipe->first_row);
     json_object_set_int_member(volume, "first_slice", recipe->first_row);
     json_object_set_string_member(volume, "unit", recipe_unit(recipe));
-    add_number(volume, "voxel_size", recipe->voxel_size > 0 ? recipe->voxel_size : NAN);
+    member_set_number(volume, "voxel_size", recipe->voxel_size > 0 ? recipe->voxel_size : NAN);
     json_object_set_int_member(volume, "bits", recipe->output.bits);
-    add_number(volume, "minimum", levels ? recipe->output.low : NAN);
-    add_number(volume, "maximum", levels ? recipe->output.high : NAN);
+    member_set_number(volume, "minimum", levels ? recipe->output.low : NAN);
+    member_set_number(volume, "maximum", levels ? recipe->output.high : NAN);
 }
 
 static void add_measurements(JsonObject *report, const Outcome *outcome)
@@ -123,28 +108,13 @@ static void add_measurements(JsonObject *report, const Outcome *outcome)
     add_count(counts, "saturated", outcome->counts.saturated);
     add_count(counts, "repaired", outcome->counts.repaired);
     add_count(counts, "zingers", outcome->counts.zingers);
-    add_number(report, "flat_drift", outcome->counts.drift);
-    add_number(report, "ring_change", outcome->counts.ring_change);
+    member_set_number(report, "flat_drift", outcome->counts.drift);
+    member_set_number(report, "ring_change", outcome->counts.ring_change);
 
     JsonObject *timings = add_object(report, "timings");
-    add_number(timings, "scan", outcome->finding_seconds);
-    add_number(timings, "probes", outcome->probing_seconds);
-    add_number(timings, "run", outcome->running_seconds);
-}
-
-static void add_list(JsonObject *object, const char *name, const GArray *numbers, gboolean whole)
-{
-    JsonArray *list = json_array_new();
-
-    for (guint i = 0; i < numbers->len; i++) {
-        if (whole)
-            json_array_add_int_element(list, (gint64)NUMBER_AT(numbers, i));
-        else if (isfinite(NUMBER_AT(numbers, i)))
-            json_array_add_double_element(list, NUMBER_AT(numbers, i));
-        else
-            json_array_add_null_element(list);
-    }
-    json_object_set_array_member(object, name, list);
+    member_set_number(timings, "scan", outcome->finding_seconds);
+    member_set_number(timings, "probes", outcome->probing_seconds);
+    member_set_number(timings, "run", outcome->running_seconds);
 }
 
 static void add_shifts(JsonObject *geometry, const Outcome *outcome)
@@ -153,10 +123,10 @@ static void add_shifts(JsonObject *geometry, const Outcome *outcome)
     const GeometryFinding *found = &outcome->findings->geometry;
     JsonObject *shifts = add_object(geometry, "shifts");
 
-    add_list(shifts, "across", applied->across, FALSE);
-    add_list(shifts, "down", applied->down, FALSE);
-    add_number(shifts, "across_uncertainty", found->shift_uncertainty[0]);
-    add_number(shifts, "down_uncertainty", found->shift_uncertainty[1]);
+    member_set_numbers(shifts, "across", applied->across, FALSE);
+    member_set_numbers(shifts, "down", applied->down, FALSE);
+    member_set_number(shifts, "across_uncertainty", found->shift_uncertainty[0]);
+    member_set_number(shifts, "down_uncertainty", found->shift_uncertainty[1]);
 }
 
 /* What was corrected. */
@@ -166,7 +136,7 @@ static void add_geometry(JsonObject *report, const Outcome *outcome)
     const Straightening *applied = &recipe->straightening;
     JsonObject *geometry = add_object(report, "geometry");
 
-    add_number(geometry, "tilt", applied->tilt);
+    member_set_number(geometry, "tilt", applied->tilt);
     json_object_set_boolean_member(geometry, "counterclockwise",
                                    recipe->beam.counterclockwise != recipe->scan->flipped_across);
     json_object_set_null_member(geometry, "shifts");
@@ -175,9 +145,9 @@ static void add_geometry(JsonObject *report, const Outcome *outcome)
         add_shifts(geometry, outcome);
     if (applied->lens) {
         JsonObject *lens = add_object(geometry, "distortion");
-        add_number(lens, "column", applied->lens_column);
-        add_number(lens, "row", applied->lens_row);
-        add_list(lens, "factors", applied->lens, FALSE);
+        member_set_number(lens, "column", applied->lens_column);
+        member_set_number(lens, "row", applied->lens_row);
+        member_set_numbers(lens, "factors", applied->lens, FALSE);
     }
 }
 
@@ -190,20 +160,18 @@ static gboolean save_shifts(const Outcome *outcome, GError **error)
     return !text || output_save(&outcome->recipe->output, "shifts.txt", text, strlen(text), error);
 }
 
-static void add_advice(JsonObject *report, const GArray *all)
+void report_add_advice(JsonObject *report, const GArray *all)
 {
-    JsonArray *list = json_array_new();
-
+    json_object_set_array_member(report, "advice", json_array_new());
     for (guint i = 0; i < all->len; i++) {
         const Advice *advice = &g_array_index(all, Advice, i);
         JsonObject *entry = json_object_new();
-        add_text(entry, "code", advice->code);
-        add_text(entry, "option", advice->option);
-        add_text(entry, "reason", advice->reason);
+        member_set_text(entry, "code", advice->code);
+        member_set_text(entry, "option", advice->option);
+        member_set_text(entry, "reason", advice->reason);
         json_object_set_boolean_member(entry, "applied", advice->applied);
-        json_array_add_object_element(list, entry);
+        member_add_object(report, "advice", entry);
     }
-    json_object_set_array_member(report, "advice", list);
 }
 
 static void add_findings(JsonObject *report, const Outcome *outcome)
@@ -213,17 +181,17 @@ static void add_findings(JsonObject *report, const Outcome *outcome)
     const Window *lit = &outcome->recipe->lit;
 
     for (Role role = PROJECTIONS; role <= DARKS; role++)
-        add_list(report, keys[role], findings->skipped[role], TRUE);
-    add_advice(report, findings->advice);
+        member_set_numbers(report, keys[role], findings->skipped[role], TRUE);
+    report_add_advice(report, findings->advice);
     JsonObject *check = add_object(report, "check"), *window = add_object(check, "lit");
     add_count(window, "x", (double)lit->x);
     add_count(window, "y", (double)lit->y);
     add_count(window, "width", (double)lit->width);
     add_count(window, "height", (double)lit->height);
-    add_number(check, "air_transmission", findings->air.columns.given ? exp(-findings->air.level) : NAN);
-    add_number(check, "motion", findings->motion);
-    add_list(check, "brightness", findings->brightness, FALSE);
-    add_list(check, "residual", findings->residual, FALSE);
+    member_set_number(check, "air_transmission", findings->air.columns.given ? exp(-findings->air.level) : NAN);
+    member_set_number(check, "motion", findings->motion);
+    member_set_numbers(check, "brightness", findings->brightness, FALSE);
+    member_set_numbers(check, "residual", findings->residual, FALSE);
 }
 
 static void add_floats(JsonObject *object, const char *name, const float *values, gint64 count)
@@ -232,7 +200,7 @@ static void add_floats(JsonObject *object, const char *name, const float *values
 
     for (gint64 i = 0; i < count; i++)
         numbers_add(numbers, values[i]);
-    add_list(object, name, numbers, FALSE);
+    member_set_numbers(object, name, numbers, FALSE);
 }
 
 static void add_solver_facts(JsonObject *report, const Outcome *outcome)
@@ -245,10 +213,10 @@ static void add_solver_facts(JsonObject *report, const Outcome *outcome)
     }
     JsonObject *solver = add_object(report, "solver"), *search = add_object(solver, "search"),
                *convergence = add_object(solver, "convergence");
-    add_text(solver, "method", used->method);
-    add_number(solver, "strength", used->strength);
+    member_set_text(solver, "method", used->method);
+    member_set_number(solver, "strength", used->strength);
     add_count(solver, "iterations", given_or(result_of(outcome->run, "reconstruct", "iterations"), used->iterations));
-    add_number(solver, "misfit", result_of(outcome->run, "reconstruct", "misfit"));
+    member_set_number(solver, "misfit", result_of(outcome->run, "reconstruct", "misfit"));
     add_count(solver, "grid", (double)used->size);
     add_floats(search, "tried", used->log->tried, used->log->trials);
     add_floats(search, "scores", used->log->scores, used->log->trials);
@@ -264,12 +232,12 @@ static void add_heading(JsonObject *report, const Outcome *outcome)
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *date = g_date_time_format(now, "%FT%T%:z");
 
-    add_text(report, "verdict",
-             outcome->session->warnings->len || bf_run_warning(outcome->run, 0) ? "doubtful" : "sound");
-    add_text(report, "scan", scan);
-    add_text(report, "date", date);
+    member_set_text(report, "verdict",
+                    outcome->session->warnings->len || bf_run_warning(outcome->run, 0) ? "doubtful" : "sound");
+    member_set_text(report, "scan", scan);
+    member_set_text(report, "date", date);
     g_autofree char *directory = g_get_current_dir();
-    add_text(report, "working_directory", directory);
+    member_set_text(report, "working_directory", directory);
 }
 
 static void add_warning(JsonArray *warnings, JsonArray *codes, const BfWarning *warning)
@@ -320,13 +288,13 @@ gboolean report_write(const Outcome *outcome, GError **error)
     add_run(report, outcome);
     json_object_set_member(report, "graph", json_from_string(valid_graph, NULL));
     if (!outcome->preview) {
-        g_autofree char *whole = bf_json_indented(root);
+        g_autofree char *whole = bf_json_print(root, TRUE);
         outcome->session->on_report(whole, outcome->session->report_data);
         return TRUE;
     }
 
     g_autoptr(GString) page = report_page(outcome, report);
-    g_autofree char *text = bf_json_indented(root);
+    g_autofree char *text = bf_json_print(root, TRUE);
     return save_shifts(outcome, error) && output_save(&recipe->output, "pipeline.json", graph, strlen(graph), error) &&
            output_save(&recipe->output, "report.html", page->str, page->len, error) &&
            output_save(&recipe->output, "report.json", text, strlen(text), error);

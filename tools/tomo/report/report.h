@@ -30,6 +30,7 @@ typedef struct {
 gboolean complete_outcome(Outcome *outcome, GError **error);
 /* shifts.txt if they were found, pipeline.json, report.html and, last, report.json. */
 gboolean report_write(const Outcome *outcome, GError **error);
+void report_add_advice(JsonObject *report, const GArray *all);
 
 /* page.c: the text of report.html. */
 GString *report_page(const Outcome *outcome, JsonObject *report);

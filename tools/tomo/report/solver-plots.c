@@ -19,7 +19,7 @@ static Point on_page(Point point, Point low, Point high)
 }
 
 /* Opens a figure. Without `xs` the values belong to iterations; with them, both scales are logarithmic. */
-static void add_plot(GString *page, const float *xs, const float *ys, int count, double marked, const char *name)
+static void add_log_plot(GString *page, const float *xs, const float *ys, int count, double marked, const char *name)
 {
     g_autofree Point *points = g_new0(Point, count);
     Point low = {INFINITY, INFINITY}, high = {-INFINITY, -INFINITY};
@@ -61,19 +61,19 @@ void add_solver_plots(GString *page, const Solver *solver)
     const double chosen = is_tv ? solver->strength : solver->iterations;
     g_string_append_printf(page, "<h2>Iterative method: %s</h2>\n<section>\n", solver->method);
     if (log->trials) {
-        add_plot(page, log->tried, log->scores, log->trials, chosen,
-                 is_tv ? "Choice of strength" : "Choice of iterations");
+        add_log_plot(page, log->tried, log->scores, log->trials, chosen,
+                     is_tv ? "Choice of strength" : "Choice of iterations");
         g_string_append_printf(page,
                                ": how badly each trial predicts the views that it did not see. The dashed line is the "
                                "choice, %g.</figcaption></figure>\n",
                                chosen);
     }
     if (log->iterations) {
-        add_plot(page, NULL, log->change, log->iterations, NAN, "Convergence");
+        add_log_plot(page, NULL, log->change, log->iterations, NAN, "Convergence");
         g_string_append(
             page,
             ": the share by which each iteration changed the slices around the middle one.</figcaption></figure>\n");
-        add_plot(page, NULL, log->misfit, log->iterations, NAN, "Misfit");
+        add_log_plot(page, NULL, log->misfit, log->iterations, NAN, "Misfit");
         g_string_append(
             page,
             ": the share of their data that those slices did not explain in each iteration.</figcaption></figure>\n");

@@ -125,24 +125,14 @@ static gboolean derive(Decision *decision, Decision *checked, GError **error)
     const gboolean drafted = recipe_draft(&work->options, &checked->work.scan, &draft, error);
     *recipe = checked->work.recipe;
     recipe->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    recipe->given = draft.given;
-    recipe->corrections.zingers = draft.corrections.zingers;
-    recipe->corrections.median = draft.corrections.median;
-    recipe->corrections.rings = draft.corrections.rings;
-    recipe->corrections.delta_beta = draft.corrections.delta_beta;
+    recipe_take_making(recipe, &draft);
     recipe->straightening.tilt = draft.straightening.tilt;
     recipe->first_row = draft.first_row;
     recipe->end_row = draft.end_row;
-    memcpy(recipe->region, draft.region, sizeof draft.region);
-    recipe->mask = draft.mask;
-    recipe->filter = draft.filter;
-    recipe->method = draft.method;
-    recipe->solver = draft.solver;
     recipe->output = draft.output;
     recipe_clear(&draft);
     if (!drafted || !recipe_set_axis(recipe, given_or(work->options.axis, recipe->axis), error))
         return FALSE;
-    recipe->straightening.column = recipe->axis;
 
     /* What the solver says is of these options, not of those that were checked. */
     Session own = *session;

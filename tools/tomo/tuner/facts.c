@@ -1,36 +1,15 @@
 /* What a tuner tells of a scan, as JSON. */
+#include "json-text.h"
+#include "members.h"
 #include "tuner.h"
 
-static void add_text(JsonBuilder *json, const char *name, const char *text)
+/* Takes over the object. */
+static char *text_of(JsonObject *object)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    json_builder_add_string_value(name ? json_builder_set_member_name(json, name) : json, valid);
-}
+    g_autoptr(JsonNode) root = json_node_new(JSON_NODE_OBJECT);
 
-static void add_number(JsonBuilder *json, const char *name, double number)
-{
-    if (name)
-        json_builder_set_member_name(json, name);
-    if (isfinite(number))
-        json_builder_add_double_value(json, number);
-    else
-        json_builder_add_null_value(json);
-}
-
-static void add_count(JsonBuilder *json, const char *name, gint64 count)
-{
-    json_builder_add_int_value(name ? json_builder_set_member_name(json, name) : json, count);
-}
-
-static void begin_list(JsonBuilder *json, const char *name)
-{
-    json_builder_begin_array(json_builder_set_member_name(json, name));
-}
-
-static char *finish(JsonBuilder *json)
-{
-    g_autoptr(JsonNode) root = json_builder_get_root(json_builder_end_object(json));
-    return json_to_string(root, FALSE);
+    json_node_take_object(root, object);
+    return bf_json_print(root, FALSE);
 }
 
 static void add_pair(GStrvBuilder *pairs, const char *name, const char *text)
@@ -59,52 +38,40 @@ char *bf_tuner_describe(BfTuner *tuner, BfTomo *tomo, GError **error)
 
     if (!decision)
         return NULL;
-    g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
-    add_count(json, "columns", decision->work.scan.columns);
-    add_count(json, "rows", decision->work.scan.rows);
-    add_count(json, "views", decision->work.scan.views);
-    return finish(json);
+    JsonObject *facts = json_object_new();
+    json_object_set_int_member(facts, "columns", decision->work.scan.columns);
+    json_object_set_int_member(facts, "rows", decision->work.scan.rows);
+    json_object_set_int_member(facts, "views", decision->work.scan.views);
+    return text_of(facts);
 }
 
-static void add_remarks(JsonBuilder *json, const Decision *decision)
+static void add_remarks(JsonObject *facts, const Decision *decision)
 {
-    const GArray *warnings = decision->work.session->warnings, *all_advice = decision->work.findings.advice;
+    const GArray *warnings = decision->work.session->warnings;
 
-    begin_list(json, "notes");
+    json_object_set_array_member(facts, "notes", json_array_new());
     for (guint i = 0; i < decision->notes->len; i++)
-        add_text(json, NULL, decision->notes->pdata[i]);
-    begin_list(json_builder_end_array(json), "warnings");
+        member_add_text(facts, "notes", decision->notes->pdata[i]);
+    json_object_set_array_member(facts, "warnings", json_array_new());
     for (guint i = 0; i < warnings->len; i++) {
-        add_text(json_builder_begin_object(json), "code", g_array_index(warnings, BfWarning, i).code);
-        add_text(json, "message", g_array_index(warnings, BfWarning, i).message);
-        json_builder_end_object(json);
+        JsonObject *entry = json_object_new();
+        member_set_text(entry, "code", g_array_index(warnings, BfWarning, i).code);
+        member_set_text(entry, "message", g_array_index(warnings, BfWarning, i).message);
+        member_add_object(facts, "warnings", entry);
     }
-    begin_list(json_builder_end_array(json), "advice");
-    for (guint i = 0; i < all_advice->len; i++) {
-        const Advice *advice = &g_array_index(all_advice, Advice, i);
-        add_text(json_builder_begin_object(json), "code", advice->code);
-        add_text(json, "option", advice->option);
-        add_text(json, "reason", advice->reason);
-        json_builder_add_boolean_value(json_builder_set_member_name(json, "applied"), advice->applied);
-        json_builder_end_object(json);
-    }
-    json_builder_end_array(json);
+    report_add_advice(facts, decision->work.findings.advice);
 }
 
-static void add_views(JsonBuilder *json, const Work *work)
+static void add_views(JsonObject *facts, const Work *work)
 {
-    const GArray *skipped = work->findings.skipped[PROJECTIONS];
+    g_autoptr(GArray) views = numbers_new();
 
-    begin_list(json, "skipped_views");
-    for (guint i = 0; i < skipped->len; i++)
-        add_count(json, NULL, (gint64)NUMBER_AT(skipped, i));
-    begin_list(json_builder_end_array(json), "views");
     for (gint64 i = 0; i < work->recipe.views.count; i++)
-        add_count(json, NULL, recipe_view(&work->recipe, i));
-    begin_list(json_builder_end_array(json), "angles");
-    for (gint64 i = 0; i < work->recipe.views.count; i++)
-        add_number(json, NULL, NUMBER_AT(work->scan.angles, recipe_view(&work->recipe, i)));
-    json_builder_end_array(json);
+        numbers_add(views, (double)recipe_view(&work->recipe, i));
+    g_autoptr(GArray) angles = numbers_pick(work->scan.angles, views);
+    member_set_numbers(facts, "skipped_views", work->findings.skipped[PROJECTIONS], TRUE);
+    member_set_numbers(facts, "views", views, TRUE);
+    member_set_numbers(facts, "angles", angles, FALSE);
 }
 
 char *bf_tuner_check(BfTuner *tuner, BfTomo *tomo, GError **error)
@@ -114,14 +81,14 @@ char *bf_tuner_check(BfTuner *tuner, BfTomo *tomo, GError **error)
     if (!decision)
         return NULL;
     const Recipe *recipe = &decision->work.recipe;
-    g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
-    add_remarks(json, decision);
-    add_views(json, &decision->work);
-    add_number(json, "axis", recipe->axis);
-    add_number(json, "tilt", recipe->straightening.tilt);
-    add_number(json, "strength", recipe->solver.strength);
-    add_text(json, "unit", recipe_unit(recipe));
-    add_number(json, "minimum", recipe->output.low);
-    add_number(json, "maximum", recipe->output.high);
-    return finish(json);
+    JsonObject *facts = json_object_new();
+    add_remarks(facts, decision);
+    add_views(facts, &decision->work);
+    member_set_number(facts, "axis", recipe->axis);
+    member_set_number(facts, "tilt", recipe->straightening.tilt);
+    member_set_number(facts, "strength", recipe->solver.strength);
+    member_set_text(facts, "unit", recipe_unit(recipe));
+    member_set_number(facts, "minimum", recipe->output.low);
+    member_set_number(facts, "maximum", recipe->output.high);
+    return text_of(facts);
 }
