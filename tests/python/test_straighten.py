@@ -190,6 +190,10 @@ def test_shifts_as_people_save_them(tmp_path, text):
     assert [shifts["across"], shifts["down"]] == SHIFTS.T.tolist()
 
 
+def test_a_header_says_that_a_steep_drift_is_meant(tmp_path):
+    assert read(tmp_path, "shifts", table("{i} {y}\n", "across down\n"))["across"] == [0, 1, 2, 3]
+
+
 @pytest.mark.parametrize(
     "text, cause",
     [
@@ -199,6 +203,8 @@ def test_shifts_as_people_save_them(tmp_path, text):
         ("0 0\n1 nan\n0 0\n0 0\n", "line 2: '1 nan' has a shift that is no finite number"),
         ("0 0\n0 0\n1 2 3\n0 0\n", "line 3: '1 2 3' has another number of values"),
         (table("{x} {y} 7\n"), "does not count the views"),
+        (table("{i},{x},\n", "view,across,down\n"), "looks like the views' numbers or angles"),
+        ("0 0.5\n45 1\n90 -1\n135 0\n", "looks like the views' numbers or angles"),
         ("0 0\n0 0\n0 60\n0 0\n", "shifts view 2 by 0 columns and 60 rows, off the detector"),
         (table("{x} {y}\n").encode("utf-16"), "UTF-16"),
     ],

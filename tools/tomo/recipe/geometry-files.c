@@ -133,6 +133,18 @@ static gboolean is_preamble(const char *bare, char **cells, const Layout *layout
     return TRUE;
 }
 
+/* The views' numbers and their angles rise all along, and by more than a sample drifts. */
+static gboolean labels_views(const GArray *column)
+{
+    enum { FEWEST = 4, DEGREES = 100 };
+
+    for (guint i = 1; i < column->len; i++)
+        if (NUMBER_AT(column, i) <= NUMBER_AT(column, i - 1))
+            return FALSE;
+    return column->len >= FEWEST &&
+           NUMBER_AT(column, column->len - 1) - NUMBER_AT(column, 0) >= MIN(column->len - 1, DEGREES);
+}
+
 gboolean shifts_load(const char *path, gint64 views, GArray *across, GArray *down, GError **error)
 {
     g_autofree char *text = load_text(path, error);
@@ -159,6 +171,11 @@ gboolean shifts_load(const char *path, gint64 views, GArray *across, GArray *dow
     }
     if (lines && across->len == 0)
         return tomo_fail(error, BF_ERROR_INPUT, "%s holds no shifts; give two numbers a line, across and down", path);
+    if (layout.cells == 2 && !layout.is_named && labels_views(across))
+        return tomo_fail(error, BF_ERROR_INPUT,
+                         "%s: the first column looks like the views' numbers or angles, so a shift is missing; give "
+                         "both, or name the two columns across and down in a header",
+                         path);
     return lines &&
            (across->len == views ||
             tomo_fail(error, BF_ERROR_INPUT,
