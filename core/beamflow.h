@@ -91,6 +91,9 @@ BF_API void bf_resources_unref(BfResources *resources);
 BF_API void bf_resources_enable_profiling(BfResources *resources);
 /* Starts opening the devices in the background. An error shows in the first run that needs one. */
 BF_API void bf_resources_warm_up(BfResources *resources);
+/* Waits for what goes on in the background: opening devices, and building FFT plans. A process that exits meanwhile may
+ * crash in the driver, so call this before, unless the resources are freed. */
+BF_API void bf_resources_wait(BfResources *resources);
 /* A JSON array of every device: what it can do, whether it is selected, and if not, why. */
 BF_API char *bf_resources_to_json(BfResources *resources, GError **error);
 /* Opens the devices, and returns the first one's `cl_context`, which lives as long as the resources. */

@@ -70,6 +70,22 @@ void bf_gpu_expect_fft(BfGpu *gpu, const gint64 size[3])
         plan->builder = g_thread_try_new("bf-fft", build_quietly, plan, NULL);
 }
 
+void bf_gpu_wait_for_ffts(BfGpu *gpu)
+{
+    g_autoptr(GPtrArray) builders = g_ptr_array_new();
+
+    g_mutex_lock(&gpu->lock);
+    for (guint i = 0; i < gpu->ffts->len; i++) {
+        BfFftPlan *plan = gpu->ffts->pdata[i];
+        if (plan->builder)
+            g_ptr_array_add(builders, g_steal_pointer(&plan->builder));
+    }
+    g_mutex_unlock(&gpu->lock);
+    /* Building may need that lock. */
+    for (guint i = 0; i < builders->len; i++)
+        g_thread_join(builders->pdata[i]);
+}
+
 static gboolean run(BfFftPlan *plan, cl_mem data, gsize offset, BfDirection direction, GError **error)
 {
     const int code = bf_vkfft_run(plan->vkfft, data, offset, direction);

@@ -12,4 +12,7 @@ gboolean bf_gpu_fft(BfGpu *gpu, cl_mem data, gsize offset, const gint64 size[3],
 /* Begins to build the plan for that size in the background. */
 void bf_gpu_expect_fft(BfGpu *gpu, const gint64 size[3]);
 
+/* Returns when those plans are built. */
+void bf_gpu_wait_for_ffts(BfGpu *gpu);
+
 void bf_fft_plan_free(BfFftPlan *plan);

@@ -244,6 +244,19 @@ void bf_resources_warm_up(BfResources *resources)
     g_mutex_unlock(&resources->lock);
 }
 
+void bf_resources_wait(BfResources *resources)
+{
+    g_mutex_lock(&resources->lock);
+    GThread *warming = g_steal_pointer(&resources->warming);
+    const GPtrArray *gpus = resources->gpus;
+    g_mutex_unlock(&resources->lock);
+
+    if (warming)
+        g_thread_join(warming);
+    for (guint i = 0; gpus && i < gpus->len; i++)
+        bf_gpu_wait_for_ffts(gpus->pdata[i]);
+}
+
 char *bf_resources_to_json(BfResources *resources, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resources->lock);

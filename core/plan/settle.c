@@ -87,14 +87,10 @@ static void settle(BfStep *step)
         step->on_device |= bf_step_input(step, port)->on_device;
 }
 
-gboolean bf_settle_formats(BfPlan *plan, GError **error)
+static gboolean settle_all(BfPlan *plan, GError **error)
 {
     gboolean needs_device = FALSE;
 
-    /* Opening a GPU takes longer than indexing most inputs, so both go on at once. */
-    BF_FOR_STEPS (step, plan->order)
-        if (bf_filter_uses_device(&step->filter))
-            bf_resources_warm_up(plan->context->resources);
     BF_FOR_STEPS (step, plan->order) {
         settle(step);
         /* A source that was stopped has no format to go on with. */
@@ -105,4 +101,21 @@ gboolean bf_settle_formats(BfPlan *plan, GError **error)
         needs_device |= step->on_device;
     }
     return !needs_device || bf_context_open_devices(plan->context, error);
+}
+
+gboolean bf_settle_formats(BfPlan *plan, GError **error)
+{
+    gboolean warms_up = FALSE;
+
+    /* Opening a GPU takes longer than indexing most inputs, so both go on at once. */
+    BF_FOR_STEPS (step, plan->order)
+        warms_up |= bf_filter_uses_device(&step->filter);
+    if (warms_up)
+        bf_resources_warm_up(plan->context->resources);
+    if (settle_all(plan, error))
+        return TRUE;
+    /* A program may exit on this error, which a driver that is being loaded does not survive. */
+    if (warms_up)
+        bf_resources_wait(plan->context->resources);
+    return FALSE;
 }

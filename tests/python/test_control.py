@@ -47,6 +47,32 @@ def test_exit_in_the_middle_of_an_iteration():
     assert child.returncode == 0
 
 
+@pytest.mark.parametrize(
+    "call", ["filters.flip(filters.read(path='absent')).to_array()", "beamflow.reconstruct('absent', output='out')"]
+)
+def test_exit_straight_after_an_error_waits_for_the_driver(tmp_path, call):
+    # The first handler runs last. A driver that is still loading would bring more libraries.
+    code = f"""
+import atexit, pathlib
+def libraries():
+    return set(word for word in pathlib.Path('/proc/self/maps').read_text().split() if '.so' in word)
+@atexit.register
+def compare():
+    before = libraries()
+    beamflow.devices()
+    print(before == libraries())
+import beamflow
+from beamflow import filters
+try:
+    {call}
+except beamflow.Error:
+    print('refused')
+"""
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True, timeout=120)
+    assert done.stdout.split() == ["refused", "True"]
+
+
 def test_python_runs_during_a_run_and_progress_can_end_it():
     def stop(progress):
         assert threading.current_thread() is threading.main_thread()

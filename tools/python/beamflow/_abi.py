@@ -106,6 +106,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "bf_registry_add_module": (c_int, _P, POINTER(Module), _P),
     "bf_resources_new": (_P, _S),
     "bf_resources_enable_profiling": (None, _P),
+    "bf_resources_wait": (None, _P),
     "bf_resources_to_json": (_P, _P, _P),
     "bf_resources_free_idle": (c_int64, _P),
     "bf_resources_unload_compiler": (None, _P),

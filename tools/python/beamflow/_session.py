@@ -89,6 +89,11 @@ def _shared_resources(selection: str | None, profiling: bool) -> int:
     return resources
 
 
+# A child has none of the threads that its parent's resources wait for.
+os.register_at_fork(after_in_child=_all_resources.clear)
+os.register_at_fork(after_in_child=_shared_resources.cache_clear)
+
+
 def _resources(selection: str | int | None, profiling: bool = False) -> int:
     return _shared_resources(os.environ.get("BEAMFLOW_DEVICES") if selection is None else str(selection), profiling)
 
@@ -274,6 +279,8 @@ _active: set[Session] = set()
 
 @atexit.register
 def _stop_all() -> None:
-    """An iteration that was left half-way must end while its callbacks can still run."""
+    """An iteration that was left half-way must end while its callbacks can still run, and no driver may be loading."""
     for session in list(_active):
         session.stop()
+    for resources in _all_resources:
+        lib.bf_resources_wait(resources)
