@@ -66,8 +66,8 @@ kernel void sum_columns(BF_IN(in), global float8 *columns, global const float *w
     columns[(get_global_id(2) * span + x) * (r.height / STRIP) + strip] = sums;
 }
 
-/* Filters along x, and adds the weighted samples and the weights to `totals`, which is [plane][strip][y]. */
-kernel void add_offsets(BF_IN(in), global const float *columns, global float16 *totals, global const float *weights,
+/* Filters along x, and adds the weighted samples and the weights to `totals`, which is [plane][strip][y][2]. */
+kernel void add_offsets(BF_IN(in), global const float *columns, global float8 *totals, global const float *weights,
                         Round r)
 {
     const int y = get_global_id(0), strip = get_global_id(1), plane = get_global_id(2);
@@ -75,10 +75,10 @@ kernel void add_offsets(BF_IN(in), global const float *columns, global float16 *
 
     if (y >= r.height || strip * STRIP >= r.width)
         return;
-    global float16 *total = totals + ((long)plane * (r.width / STRIP) + strip) * r.height + y;
+    global float8 *total = totals + 2 * (((long)plane * (r.width / STRIP) + strip) * r.height + y);
     global const float *row = BF_ROW(in, 0, plane, r.border + y + r.dy) + r.border + strip * STRIP + r.dx;
     float8 samples = vload8(0, row);
-    float16 sum = *total;
+    float8 sum = total[0], weight_sum = total[1];
 
     for (int offset = 0; offset < r.offsets; offset++) {
         global const float *terms = columns + (((long)plane * r.offsets + offset) * span + strip * STRIP) * stride + y;
@@ -87,12 +87,16 @@ kernel void add_offsets(BF_IN(in), global const float *columns, global float16 *
         if (offset > 0)
             samples = (float8)(samples.s1234, samples.s567, row[offset + STRIP - 1]);
         /* A pixel is always like itself, even where its patch is not finite. */
-        if (r.dy == 0 && r.dx + offset == 0)
-            sum += (float16)(samples, (float8)1);
-        else
-            sum += (float16)(select((float8)0, weight * samples, weight > 0), weight);
+        if (r.dy == 0 && r.dx + offset == 0) {
+            sum += samples;
+            weight_sum += 1;
+        } else {
+            sum += select((float8)0, weight * samples, weight > 0);
+            weight_sum += weight;
+        }
     }
-    *total = sum;
+    total[0] = sum;
+    total[1] = weight_sum;
 }
 
 kernel void normalise(global const float *totals, BF_OUT(out), Round r)

@@ -56,14 +56,17 @@ kernel void backproject(global const float8 *packed, global const float4 *views,
         global const float8 *row = packed + (long)view * (columns + 2);
         for (int y = 0; y < TILE; y++) {
             const float start = fma(left, v.x, fma(top + y, v.y, v.z + 1));
-            const float16 steps = (float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-            const float16 u = clamp(steps * v.x + start, 0.0f, columns + 1.0f);
-            const int16 below = min(convert_int16(u), columns);
             float weights[TILE];
             int places[TILE];
 
-            vstore16(below, 0, places);
-            vstore16(u - convert_float16(below), 0, weights);
+#pragma unroll
+            for (int part = 0; part < TILE / 8; part++) {
+                const float8 steps = (float8)(0, 1, 2, 3, 4, 5, 6, 7) + 8.0f * part;
+                const float8 u = clamp(steps * v.x + start, 0.0f, columns + 1.0f);
+                const int8 below = min(convert_int8(u), columns);
+                vstore8(below, part, places);
+                vstore8(u - convert_float8(below), part, weights);
+            }
             for (int x = 0; x < TILE; x++) {
 #ifdef NEAREST
                 sums[y * TILE + x] += row[places[x] + (weights[x] >= 0.5f)];
