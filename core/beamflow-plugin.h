@@ -332,7 +332,11 @@ BF_API BfFrames *bf_out(BfTask *task);
 BF_API void bf_shorten(BfTask *task, gint64 count, gint64 depth);
 /* Frame `index` of a batch in host memory: its planes and present rows, with no gaps. */
 BF_API void *bf_data(const BfFrames *frames, gint64 index);
-/* Sinks: calls `func` with the floats of frame `index` of bf_in(), piece by piece and in order, until
+/* In a sink's `describe`: a device may send frames as BF_U8 or BF_U16, which spares the bus; bf_in() tells. In floats,
+ * a level is (value - low) * (top level / (high - low)), clamped and cut to a whole number. NaN, and all values if the
+ * range is empty, give 0. */
+BF_API void bf_accept_levels(BfTask *task, BfSample sample, float low, float high);
+/* Sinks: calls `func` with the samples of frame `index` of bf_in(), piece by piece and in order, until
  * the task fails. With BF_IN_PIECES, large frames come from the device through a small buffer. */
 BF_API void bf_for_pieces(BfTask *task, gint64 index,
                           void (*func)(BfTask *task, const void *piece, gsize bytes, void *data), void *data);

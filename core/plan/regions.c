@@ -189,6 +189,11 @@ gboolean bf_sink_takes_pieces(const BfStep *step, const BfDuty *duty, const BfSi
            bf_region_frame_bytes(step, &duty->region, BF_F32) > sizes->slot_bytes;
 }
 
+gboolean bf_sink_takes_levels(const BfStep *step, const BfSizes *sizes)
+{
+    return step->levels.sample != BF_F32 && bf_step_input(step, 0)->on_device && !sizes->thrifty;
+}
+
 void bf_duties_size(BfDuties *duties, const BfStage *stage, const BfSizes *sizes)
 {
     enum { MOST_FRAMES = 4096 };

@@ -67,6 +67,8 @@ static void charge_edge(Cost *cost, const BfStep *step, int port, const BfDuties
         const gboolean pieces = bf_sink_takes_pieces(step, duty, sizes);
         const gint64 waiting = pieces ? (in_flight - 1) / its->emits + 2 : producer->on_device ? 2 : in_flight;
         charge(cost, FALSE, in_flight, pieces ? sizes->slot_bytes : taken);
+        if (bf_sink_takes_levels(step, sizes))
+            charge(cost, TRUE, in_flight, taken / 4 * (gint64)bf_sample_size(step->levels.sample));
         /* A batch stays until its last frame is downloaded or stored. */
         charge(cost, producer->on_device, MIN(waiting, batches - 1), made);
     } else if (!on_device && !bf_step_takes_any(step)) {

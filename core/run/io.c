@@ -10,6 +10,7 @@ typedef struct {
     BfFrames shape; /* of a read */
     BfFrames *frames;
     cl_event computed; /* of frames that are still on their device */
+    gboolean is_raw;   /* the sink takes the samples as they are */
     gboolean done;     /* under the flow's lock */
 } Job;
 
@@ -106,7 +107,7 @@ static void write_batch(BfWork *work)
     BfTask *task = job->task;
     const BfStep *step = task->step;
     bf_event_finish(&job->computed, bf_task_error(task));
-    BfFrames *frames = bf_task_own(task, bf_arrive(task, job->frames, (step->filter.flags & BF_RAW_SAMPLES) != 0));
+    BfFrames *frames = bf_task_own(task, bf_arrive(task, job->frames, job->is_raw));
     const gint64 began = g_get_monotonic_time(), count = frames->count;
 
     g_clear_pointer(&job->frames, bf_frames_unref);
@@ -214,17 +215,22 @@ static gboolean wait_to_write(BfActor *actor, gint64 first)
     return !bf_lane_stopped(actor->lane);
 }
 
-static void write_later(BfActor *actor, BfTask *task, BfFrames *frames)
+static void write_later(BfActor *actor, BfFrames *given)
 {
+    const BfSizes *sizes = &actor->lane->stage->sizes;
+    const gboolean narrows = bf_frames_gpu(given) && bf_sink_takes_levels(actor->step, sizes);
+    BfTask *task = bf_actor_task(actor, narrows ? bf_lane_slot_for(actor->lane, given) : 0);
+    g_autoptr(BfFrames) frames = narrows ? bf_narrow(task, given) : bf_frames_ref(given);
     Job *job = begin_job(actor, write_batch, NULL);
 
-    if (bf_frames_gpu(frames) && bf_sink_takes_pieces(actor->step, actor->duty, &actor->lane->stage->sizes)) {
+    job->is_raw = narrows || (actor->step->filter.flags & BF_RAW_SAMPLES);
+    if (bf_frames_gpu(frames) && bf_sink_takes_pieces(actor->step, actor->duty, sizes)) {
         job->frames = bf_frames_ref(frames);
         job->computed = bf_gpu_mark(bf_frames_gpu(frames));
     } else {
         job->frames = bf_download(task, frames);
-        job->task->error = g_steal_pointer(&task->error);
     }
+    job->task->error = g_steal_pointer(&task->error);
     submit(job);
 }
 
@@ -238,7 +244,7 @@ void bf_sink_submit(BfActor *actor, BfFrames *frames)
         bf_task_invoke(task, actor->step->filter.process);
         actor->flow->done += frames->count;
     } else {
-        write_later(actor, task, frames);
+        write_later(actor, frames);
     }
     if (in_turn(actor)) {
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&actor->flow->lock);

@@ -17,6 +17,12 @@ typedef struct {
     gint64 frame; /* that gave it, for the rule "last" */
 } BfOutcome;
 
+/* See bf_accept_levels(). */
+typedef struct {
+    BfSample sample; /* BF_F32 if it takes none */
+    float low, high;
+} BfLevels;
+
 /* What the step's tasks have in common. */
 typedef struct {
     GMutex lock;
@@ -38,6 +44,7 @@ struct BfStep {
     BfFormat output;   /* for a sink, what it takes */
     BfStreamInfo info;
     BfRegion wanted; /* sinks: what to store */
+    BfLevels levels; /* sinks */
 
     gboolean gathers;   /* takes one frame from each port in turn */
     GPtrArray *members; /* pixel steps: those that it computes, in order, itself last */

@@ -99,6 +99,8 @@ BfFrames *bf_allocate_plain(BfTask *task, const BfFrames *shape, gsize bytes);
 BfFrames *bf_allocate(BfTask *task, const BfFrames *shape, BfGpu *gpu);
 /* As floats on the task's device. */
 BfFrames *bf_upload(BfTask *task, BfFrames *frames);
+/* Floats on the task's device, as the levels that its sink accepts. */
+BfFrames *bf_narrow(BfTask *task, BfFrames *frames);
 /* Starts the way to the host; bf_arrive() ends it. */
 BfFrames *bf_download(BfTask *task, BfFrames *frames);
 /* Waits for a download, and unless `raw` makes floats of other samples. */

@@ -67,17 +67,45 @@ static BfFrames *stand_in(BfFrames *copy, const BfFrames *original)
     return copy;
 }
 
-static BfFrames *widen_on_device(BfTask *task, BfFrames *raw)
+static BfKernel *converter(BfTask *task, const char *file, BfSample sample)
 {
     static const char *const options[] = {
         NULL, "-DSAMPLE=uchar", "-DSAMPLE=char", "-DSAMPLE=ushort", "-DSAMPLE=short", "-DSAMPLE=uint", "-DSAMPLE=int"};
+    return bf_kernel(task, bf_program(task, file, options[sample]), NULL);
+}
+
+static BfFrames *widen_on_device(BfTask *task, BfFrames *raw)
+{
     const BfFrames shape = stored_shape(raw, BF_F32);
     BfFrames *floats = allocate_device(task, &shape, task->gpu, BF_DEVICE);
     const gint64 count = (gint64)(bf_frames_bytes(floats) / sizeof(float));
 
-    BF_LAUNCH(task, bf_kernel(task, bf_program(task, "core/widen.cl", options[raw->sample]), NULL),
-              bf_grid((count + 3) / 4, 1, 1), BF_AS_BUFFER(raw), BF_AS_BUFFER(floats), BF_AS_LONG(count));
+    BF_LAUNCH(task, converter(task, "core/widen.cl", raw->sample), bf_grid((count + 3) / 4, 1, 1), BF_AS_BUFFER(raw),
+              BF_AS_BUFFER(floats), BF_AS_LONG(count));
     return floats;
+}
+
+void bf_accept_levels(BfTask *task, BfSample sample, float low, float high)
+{
+    if (task->step->filter.kind != BF_SINK || (sample != BF_U8 && sample != BF_U16))
+        bf_fail(task, BF_ERROR_FAILED, "its filter asks for levels, which only a sink can have, in 8 or 16 bits");
+    else
+        task->step->levels = (BfLevels){sample, low, high};
+}
+
+BfFrames *bf_narrow(BfTask *task, BfFrames *frames)
+{
+    const BfLevels *wanted = &task->step->levels;
+    const BfFrames shape = stored_shape(frames, wanted->sample);
+    BfFrames *levels = allocate_device(task, &shape, task->gpu, BF_DEVICE);
+    const gint64 count = (gint64)(stored_bytes(frames) / sizeof(float));
+    const float top = wanted->sample == BF_U8 ? G_MAXUINT8 : G_MAXUINT16;
+
+    /* A device's division may round otherwise than the host's. */
+    BF_LAUNCH(task, converter(task, "core/narrow.cl", wanted->sample), bf_grid(count, 1, 1), BF_AS_FRAMES(frames),
+              BF_AS_BUFFER(levels), BF_AS_LONG(count), BF_AS_FLOAT(wanted->low), BF_AS_FLOAT(wanted->high),
+              BF_AS_FLOAT(wanted->high != wanted->low ? top / (wanted->high - wanted->low) : 0), BF_AS_FLOAT(top));
+    return stand_in(levels, frames);
 }
 
 BfFrames *bf_upload(BfTask *task, BfFrames *frames)
@@ -117,7 +145,7 @@ BfFrames *bf_download(BfTask *task, BfFrames *frames)
     if (!gpu)
         return bf_frames_ref(frames);
 
-    const BfFrames shape = stored_shape(frames, BF_F32);
+    const BfFrames shape = stored_shape(frames, frames->sample);
     BfFrames *host = allocate_host(task, &shape, gpu);
     if (task->error)
         return stand_in(host, frames);

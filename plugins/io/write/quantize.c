@@ -48,6 +48,12 @@ gboolean quantizes_alike(BfTask *task, const ImageFormat *format)
     return !bf_int(task, "rescale") || (format->minimum < FLT_MAX && format->maximum > -FLT_MAX);
 }
 
+void quantize_on_device(BfTask *task, const ImageFormat *format)
+{
+    const Range range = range_for(task, format, NULL, 0, format->bits == 8 ? 255 : 65535);
+    bf_accept_levels(task, format->bits == 8 ? BF_U8 : BF_U16, range.low, range.high);
+}
+
 void quantize_grey(BfTask *task, const ImageFormat *format, const float *values, gint64 count, void *samples)
 {
     if (format->bits == 8)

@@ -84,6 +84,8 @@ static void describe(BfTask *task)
     if (series->format.channels == 1 &&
         (series->format.bits == 32 || (quantizes_alike(task, &series->format) && !series->writer->is_picture)))
         bf_self(task)->flags |= BF_IN_PIECES;
+    if ((bf_self(task)->flags & BF_IN_PIECES) && series->format.bits < 32)
+        quantize_on_device(task, &series->format);
     if (!filename || bf_failed(task))
         return;
 
@@ -223,7 +225,7 @@ static gboolean put_frame(BfTask *task, OutputFile *file, gint64 start, gint64 i
     cursor.writing.scratch = buffers.scratch;
     const gboolean in_pieces = (bf_self(task)->flags & BF_IN_PIECES) != 0;
     if (in_pieces)
-        bf_for_pieces(task, i, converted ? put_levels : put_piece, &cursor);
+        bf_for_pieces(task, i, converted && in->sample == BF_F32 ? put_levels : put_piece, &cursor);
     for (gint64 image = 0; !in_pieces && image < in->depth / format->channels && !bf_failed(task); image++) {
         quantize(task, format, (const float *)bf_data(in, i) + image * format->width * format->height, converted);
         put_piece(task, converted, image_bytes(format), &cursor);

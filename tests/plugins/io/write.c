@@ -94,6 +94,44 @@ TEST("/write/raw-and-standard-output")
     assert_command(1, "standard output: No space", "beamflow launch read path=a.tif ! write > /dev/full");
 }
 
+/* A frame of 1100 x 1001 leaves the device in pieces. */
+TEST("/write/a-device-makes-the-hosts-levels")
+{
+    static const struct {
+        const char *properties;
+        int bits;
+        float low, high;
+    } cases[] = {{"minimum=0.6 maximum=1.3", 16, 0.6F, 1.3F},
+                 {"minimum=1.4 maximum=0.7", 8, 1.4F, 0.7F},
+                 {"minimum=1 maximum=1", 8, 1, 1},
+                 {"rescale=false", 16, 0, 65535}};
+    g_autoptr(BfResources) both = bf_resources_new("all");
+
+    for (gsize i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
+        const int bits = cases[i / 2].bits;
+        const double low = cases[i / 2].low, high = cases[i / 2].high, top = exp2(bits) - 1;
+        g_autoptr(Stack) in = i % 2 ? stack_random(1100, 1001, 1, 3, i) : stack_random(7, 5, 2, 9, i);
+        g_autofree char *options = g_strdup_printf("filename=a.raw bits=%d %s", bits, cases[i / 2].properties);
+        g_autofree char *pipeline = g_strconcat("in ! flip ! flip ! write ", options, NULL);
+        g_auto(Trial) trial = {.inputs = {in}, .limits[BF_LIMIT_BATCH] = 2, .resources = both};
+        g_autofree char *host = NULL, *device = NULL;
+        gsize host_bytes, device_bytes;
+
+        memcpy(in->data, (float[]){NAN, INFINITY, -INFINITY, -3, 1e30F, 4321.9F}, 6 * sizeof(float));
+        store(in, options);
+        g_assert_true(g_file_get_contents("a.raw", &host, &host_bytes, NULL));
+        trial_run(&trial, pipeline);
+        g_assert_no_error(trial.error);
+        g_assert_true(g_file_get_contents("a.raw", &device, &device_bytes, NULL));
+        g_assert_cmpmem(device, device_bytes, host, host_bytes);
+        for (gint64 k = 0; k < in->planes * in->height * in->width; k++) {
+            const double exact = low == high ? 0 : fmin(fmax((in->data[k] - low) / (high - low), 0), 1) * top;
+            const double level = bits == 8 ? ((guint8 *)device)[k] : ((guint16 *)device)[k];
+            g_assert_cmpfloat_with_epsilon(level, exact - 0.5, 0.52);
+        }
+    }
+}
+
 TEST("/write/png")
 {
     g_autoptr(Stack) grey = ramp(1, 2, 700), colour = ramp(3, 1, 1);
