@@ -6,8 +6,12 @@
 
 int compare_naturally(const char *a, const char *b)
 {
-    const char *x = a, *y = b;
+    gsize same = 0;
 
+    /* Names of a series differ only near their ends. */
+    for (gsize i = 0; a[i] && a[i] == b[i]; i++)
+        same = g_ascii_isdigit(a[i]) ? same : i + 1;
+    const char *x = a + same, *y = b + same;
     while (*x && *y) {
         if (!g_ascii_isdigit(*x) || !g_ascii_isdigit(*y)) {
             if (*x != *y)

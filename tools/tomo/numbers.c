@@ -1,5 +1,20 @@
 #include "numbers.h"
 
+#include <sys/mman.h>
+
+float *floats_try_new(gsize count)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    void *floats;
+
+    if (count < HUGE_PAGE / sizeof(float) || count > G_MAXSIZE / sizeof(float))
+        return g_try_new(float, count);
+    if (posix_memalign(&floats, HUGE_PAGE, sizeof(float) * count) != 0)
+        return NULL;
+    madvise(floats, sizeof(float) * count, MADV_HUGEPAGE);
+    return floats;
+}
+
 GArray *numbers_pick(const GArray *values, const GArray *indices)
 {
     if (!values || !indices)

@@ -49,6 +49,9 @@ static inline GArray *spread_indices(gint64 first, gint64 count, gint64 most)
     return indices;
 }
 
+/* Unfilled floats for g_free(), or NULL. Many megabytes come in huge pages, which are quicker to fill and to free. */
+float *floats_try_new(gsize count);
+
 /* The values at those indices; NULL stands for 0, 1, 2... in either. NULL if both are. */
 GArray *numbers_pick(const GArray *values, const GArray *indices);
 /* The value below which that share of the finite ones lies; NAN if there are none. */

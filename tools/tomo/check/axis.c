@@ -17,6 +17,7 @@ typedef struct {
     Air air;
     Binned binned;
     AxisFinding *found;
+    FullTurn turn;
     Evidence evidence;
     GError *refusal;       /* why there is no axis, if there is none */
     double horizontal_row; /* NAN for a vertical axis */
@@ -183,7 +184,7 @@ static void take_verdict(Inquiry *inquiry)
 static void weigh_full_turn(Inquiry *inquiry)
 {
     AxisFinding *found = inquiry->found;
-    const FullTurn turn = fit_full_turn(inquiry->recipe, &inquiry->binned);
+    const FullTurn turn = inquiry->turn;
     const gboolean seconded = fabs(found->full_turn_axis - turn.axis) < 2 + (double)inquiry->recipe->columns / 100;
     const gboolean unclear = inquiry->refusal || found->uncertainty > DOUBTFUL;
 
@@ -211,15 +212,18 @@ static gboolean inquire(Inquiry *inquiry, double given, GError **error)
            find_horizontal_axis(inquiry->session, recipe, &inquiry->horizontal_row, error);
 }
 
+/* With all that needs no probe, as the driver may still be starting. */
 static Inquiry inquiry_begin(Session *session, const Recipe *recipe, Findings *findings)
 {
     const Bands *bands = straight_bands(findings);
+    const Binned binned = bin_bands(recipe, bands, (bands->columns - 1) / QUICK_COLUMNS + 1);
 
     return (Inquiry){.session = session,
                      .recipe = recipe,
                      .bands = bands,
                      .air = findings->air,
-                     .binned = bin_bands(recipe, bands, (bands->columns - 1) / QUICK_COLUMNS + 1),
+                     .binned = binned,
+                     .turn = fit_full_turn(recipe, &binned),
                      .found = &findings->axis,
                      .horizontal_row = NAN};
 }

@@ -232,7 +232,7 @@ Look *read_bands(Session *session, const Recipe *recipe, Findings *findings, GEr
     }
     *bands = (Bands){.views = recipe->views.count, .columns = recipe->columns};
     g_autoptr(GArray) rows = choose_rows(&reader, findings);
-    bands->values = g_try_new(float, bands->count * bands->views * bands->columns);
+    bands->values = floats_try_new(bands->count * bands->views * bands->columns);
     const gboolean ok = (bands->values || tomo_fail(error, BF_ERROR_MEMORY, "there is no host memory for %ld sinograms",
                                                     bands->count)) &&
                         read_references(session, &reader, rows, error) && read_views(session, &reader, rows, error);

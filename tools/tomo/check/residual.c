@@ -26,6 +26,17 @@ static int order_of(const Fit *fit, int wave)
     return (int)ceil(G_PI * (fit->whole ? wave : WIDE * (wave + 1))) + SPARE_ORDERS;
 }
 
+typedef struct {
+    Fit *fit;
+    const Views *views;
+} Preparation;
+
+static void prepare_series(gint64 parity, void *data)
+{
+    const Preparation *of = data;
+    of->fit->series[parity] = make_series(of->views, parity, terms_of(parity, order_of(of->fit, of->fit->waves)));
+}
+
 static gboolean prepare(Fit *fit, const Recipe *recipe, const Air *air)
 {
     const gint64 lit = MAX(recipe->lit.x - recipe->first_column, 0);
@@ -57,8 +68,7 @@ static gboolean prepare(Fit *fit, const Recipe *recipe, const Air *air)
         fit->waveforms[2 * i] = (double)wave * taper * cos(G_PI * (double)wave * u);
         fit->waveforms[2 * i + 1] = (double)wave * taper * sin(G_PI * (double)wave * u);
     }
-    for (int parity = 0; parity < 2; parity++)
-        fit->series[parity] = make_series(&recipe->views, parity, terms_of(parity, order_of(fit, fit->waves)));
+    run_at_once(2, prepare_series, &(Preparation){fit, &recipe->views});
     return TRUE;
 }
 

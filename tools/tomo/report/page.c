@@ -77,18 +77,6 @@ static void add_picture(GString *page, const Image *image, Contrast contrast, do
     add(page, "\">\n<figcaption>%s", name);
 }
 
-static void add_cut(GString *page, const Preview *preview, gint64 left, gint64 width, Contrast contrast,
-                    const char *name)
-{
-    const Image cut = image_new(width, preview->cuts.height);
-
-    for (gint64 y = 0; y < cut.height; y++)
-        memcpy(cut.values + y * width, preview->cuts.values + y * preview->cuts.width + left, sizeof(float) * width);
-    add_picture(page, &cut, contrast, (double)(width * preview->taps.step) / (double)cut.height, name);
-    add(page, ", with the first slice on top.</figcaption></figure>\n");
-    g_free(cut.values);
-}
-
 static Contrast volume_range(const Preview *preview)
 {
     const Contrast a = image_contrast(&preview->cuts, 0), b = image_contrast(&preview->slice, 0);
@@ -104,17 +92,39 @@ static Contrast bulk_contrast(const Image *image)
     return (Contrast){MAX(all.low, bulk.low - room / 2), MIN(all.high, bulk.high + room)};
 }
 
-static void add_volume_pictures(GString *page, const Recipe *recipe, const Preview *preview)
+static void add_cut(GString *page, const Preview *preview, gint64 left, gint64 width, const char *name)
 {
-    const Contrast contrast = bulk_contrast(&preview->slice), of_cuts = bulk_contrast(&preview->cuts);
-    const Image *slice = &preview->slice;
+    const Image cut = image_new(width, preview->cuts.height);
+
+    for (gint64 y = 0; y < cut.height; y++)
+        memcpy(cut.values + y * width, preview->cuts.values + y * preview->cuts.width + left, sizeof(float) * width);
+    add_picture(page, &cut, bulk_contrast(&preview->cuts), (double)(width * preview->taps.step) / (double)cut.height,
+                name);
+    add(page, ", with the first slice on top.</figcaption></figure>\n");
+    g_free(cut.values);
+}
+
+static void add_slice(GString *page, const Outcome *outcome)
+{
+    const Image *slice = &outcome->preview->slice;
+    const Contrast contrast = bulk_contrast(slice);
 
     add(page, "<h2>Volume</h2>\n<section>\n");
     add_picture(page, slice, contrast, (double)slice->width / (double)slice->height, "Middle slice");
-    add(page, ", number %ld. Black is %.3g and white %.3g, in %s.</figcaption></figure>\n", preview->taps.row,
-        contrast.low, contrast.high, recipe_unit(recipe));
-    add_cut(page, preview, 0, slice->width, of_cuts, "Cut along the slices' middle row");
-    add_cut(page, preview, slice->width, slice->height, of_cuts, "Cut along the slices' middle column");
+    add(page, ", number %ld. Black is %.3g and white %.3g, in %s.</figcaption></figure>\n", outcome->preview->taps.row,
+        contrast.low, contrast.high, recipe_unit(outcome->recipe));
+}
+
+static void add_row_cut(GString *page, const Outcome *outcome)
+{
+    add_cut(page, outcome->preview, 0, outcome->preview->slice.width, "Cut along the slices' middle row");
+}
+
+static void add_column_cut(GString *page, const Outcome *outcome)
+{
+    const Image *slice = &outcome->preview->slice;
+
+    add_cut(page, outcome->preview, slice->width, slice->height, "Cut along the slices' middle column");
     add(page, "</section>\n");
 }
 
@@ -208,26 +218,36 @@ static void add_shifts(GString *page, const Recipe *recipe, const GArray *shifts
     add(page, ". They are corrected.</figcaption></figure>\n");
 }
 
-/* Opens the section that add_checks() closes. */
-static void add_frames(GString *page, const Outcome *outcome)
+/* Opens the section that add_plots() closes. */
+static void add_projection(GString *page, const Outcome *outcome)
 {
     add(page, "<h2>Checks</h2>\n<section>\n");
     if (scan_main_role(outcome->recipe->scan) == PROJECTIONS)
         add_frame(page, &outcome->findings->projection, "A projection");
+}
+
+static void add_flat(GString *page, const Outcome *outcome)
+{
     add_frame(page, &outcome->findings->flat, "The flat");
 }
 
-static void add_checks(GString *page, const Outcome *outcome)
+static void add_sinogram(GString *page, const Outcome *outcome)
+{
+    const Preview *preview = outcome->preview;
+
+    if (isnan(preview->sinogram.values[0]))
+        return;
+    add_picture(page, &preview->sinogram, image_contrast(&preview->sinogram, 0.003), 1, "Sinogram");
+    add(page, " of slice %ld, with the first view on top. Vertical lines become rings.</figcaption></figure>\n",
+        preview->taps.row);
+}
+
+static void add_plots(GString *page, const Outcome *outcome)
 {
     const Recipe *recipe = outcome->recipe;
     const Preview *preview = outcome->preview;
     const AxisFinding *found = &outcome->findings->axis;
 
-    if (!isnan(preview->sinogram.values[0])) {
-        add_picture(page, &preview->sinogram, image_contrast(&preview->sinogram, 0.003), 1, "Sinogram");
-        add(page, " of slice %ld, with the first view on top. Vertical lines become rings.</figcaption></figure>\n",
-            preview->taps.row);
-    }
     add_curve(page, outcome->findings->brightness, "Brightness", "the mean transmission of a few rows");
     add_curve(page, outcome->findings->residual, "Residual", "the share of the coarse detail that no volume explains");
     if (recipe->straightening.across) {
@@ -244,6 +264,7 @@ static void add_checks(GString *page, const Outcome *outcome)
                   "</figcaption></figure>\n");
     }
     add(page, "</section>\n");
+    add_solver_plots(page, &recipe->solver);
 }
 
 static void add_members(GString *page, JsonObject *object, const char *name, const char *before, const char *after)
@@ -308,7 +329,10 @@ static void add_facts(GString *page, const Outcome *outcome, JsonObject *report)
     add(page, "<tr><th>Version<td>Beamflow %s\n</table>\n", bf_version());
 }
 
-enum { VERDICT, VOLUME, FRAMES, CHECKS, SOLVER, FACTS, SECTIONS };
+/* Each has a thread, as the run is over and the user waits. They stand between the verdict and the facts. */
+static void (*const figures[])(GString *page, const Outcome *outcome) = {
+    add_slice, add_row_cut, add_column_cut, add_projection, add_flat, add_sinogram, add_plots};
+enum { VERDICT, FACTS = G_N_ELEMENTS(figures) + 1, SECTIONS };
 
 typedef struct {
     const Outcome *outcome;
@@ -325,16 +349,10 @@ static void write_section(gint64 section, void *data)
 
     if (section == VERDICT)
         add_verdict(text, page->outcome, page->report);
-    else if (section == VOLUME)
-        add_volume_pictures(text, page->outcome->recipe, page->outcome->preview);
-    else if (section == FRAMES)
-        add_frames(text, page->outcome);
-    else if (section == CHECKS)
-        add_checks(text, page->outcome);
-    else if (section == SOLVER)
-        add_solver_plots(text, &page->outcome->recipe->solver);
-    else
+    else if (section == FACTS)
         add_facts(text, page->outcome, page->report);
+    else
+        figures[section - 1](text, page->outcome);
     uselocale(own);
     freelocale(plain);
 }

@@ -6,7 +6,7 @@ Preview *preview_new(const Recipe *recipe, GError **error)
     const gint64 slices = recipe->end_row - recipe->first_row, columns = recipe_columns(recipe);
     const gint64 step = (MAX(window->width, window->height) - 1) / PREVIEW_SIDE + 1;
     const gint64 width = (window->width - 1) / step + 1, height = (window->height - 1) / step + 1;
-    const Image sinogram = {columns, recipe->views.count, g_try_new(float, columns * recipe->views.count)};
+    const Image sinogram = {columns, recipe->views.count, floats_try_new(columns * recipe->views.count)};
 
     if (!sinogram.values) {
         tomo_fail(error, BF_ERROR_MEMORY, "there is no host memory for a sinogram of %ld x %ld", columns,

@@ -170,7 +170,7 @@ float *frames_load(Session *session, const Frames *frames, const char *name, con
 {
     const gsize each = frames->width * (rows ? rows->len : frames->height),
                 count = indices ? indices->len : frames->count;
-    g_autofree float *values = g_try_new(float, each *count);
+    g_autofree float *values = floats_try_new(each * count);
 
     if (!values)
         tomo_fail(error, BF_ERROR_MEMORY, "there is no host memory to look at %zu of the %s", count, name);
