@@ -28,13 +28,6 @@ static void place(const ImageFormat *format, OutputFile *file)
     file->front = hdf5_front(file->planned ? file->planned : image_bytes(format) / 256);
 }
 
-/* The kernel lets one thread at a time write to a file, and those that wait there slow it down. */
-static int put(const Writing *writing, Extent extent, const void *samples)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writing->file->lock);
-    return flat_put(writing, extent, samples);
-}
-
 static int replace(const Writing *writing, Target target)
 {
     BfTask *task = writing->task;
@@ -114,5 +107,4 @@ static int copy_old(const Writing *writing, gint64 images)
 }
 
 WRITER(hdf5, .endings = hdf5_endings, .has_datasets = TRUE, .describe = hdf5_describe, .check = check, .room = room,
-       .place = place, .open = flat_open, .put = put, .adopt = flat_adopt, .commit = commit, .abort = flat_close,
-       .count_old = count_old, .copy_old = copy_old);
+       .takes_turns = TRUE, .place = place, FLAT_FILE, .commit = commit, .count_old = count_old, .copy_old = copy_old);

@@ -176,6 +176,7 @@ typedef struct {
     Writing writing;
     gint64 start;
     void *converted;
+    GMutexLocker *turn;
 } Cursor;
 
 /* Levels are made in pieces that stay in the cache until they are written. */
@@ -193,6 +194,10 @@ static void put_piece(BfTask *task, const void *piece, gsize bytes, void *data)
     Cursor *cursor = data;
     const Writing *writing = &cursor->writing;
 
+    /* The kernel lets one thread at a time write to a file. Those that wait there slow it down, and so does each
+     * change of thread. A turn begins only now that the first piece has come. */
+    if (writing->writer->takes_turns && !cursor->turn)
+        cursor->turn = g_mutex_locker_new(&writing->file->lock);
     output_ok(task, writing->file->path, writing->writer->put(writing, (Extent){cursor->start, (gint64)bytes}, piece));
     cursor->start += (gint64)bytes;
 }
@@ -217,7 +222,7 @@ typedef struct {
 
 static gboolean put_frame(BfTask *task, OutputFile *file, gint64 start, gint64 i, Buffers buffers)
 {
-    Cursor cursor = {series_writing(task, file), start, buffers.converted};
+    Cursor cursor = {series_writing(task, file), start, buffers.converted, NULL};
     const ImageFormat *format = cursor.writing.format;
     const BfFrames *in = bf_in(task, 0);
     void *converted = buffers.converted;
@@ -230,6 +235,7 @@ static gboolean put_frame(BfTask *task, OutputFile *file, gint64 start, gint64 i
         quantize(task, format, (const float *)bf_data(in, i) + image * format->width * format->height, converted);
         put_piece(task, converted, image_bytes(format), &cursor);
     }
+    g_clear_pointer(&cursor.turn, g_mutex_locker_free);
     return !bf_failed(task);
 }
 

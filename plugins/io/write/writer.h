@@ -48,6 +48,7 @@ struct Writer {
     gboolean has_datasets; /* names are FILE:/group/name, and a file may hold other things too */
     gboolean is_picture;   /* a file holds one image, which comes in one `put`, and its size is not known before */
     gboolean is_folder;    /* under its name lies a folder */
+    gboolean takes_turns;  /* a thread has the file's lock while it puts a frame */
     const char *property;  /* NULL, or the switch that prefers it to another writer of these endings */
     gint64 granule;        /* frames that one share must write together; 0 for any */
 
