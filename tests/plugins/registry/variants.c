@@ -18,6 +18,10 @@ static const struct {
     {"tomo/volume.cl tomo/cells.cl", "volume-backproject source-to-detector=130 fan=true", 1e-4},
     {"tomo/volume.cl tomo/cells.cl", "volume-backproject source-to-detector=400 center-row=-3", 1e-4},
     {"tomo/volume.cl tomo/cells.cl", GENERAL "region=-12,12,0.7", 1e-5},
+    /* Runs of 16 slices, with shadows that leave a detector of either parity on both sides. */
+    {"tomo/volume.cl tomo/cells.cl", GENERAL "region=-20,20,1.05 x-region=-40,40,1", 1e-5},
+    {"tomo/volume.cl tomo/cells.cl",
+     "crop width=42 ! " GENERAL "region=-20,20,0.95 x-region=-40,40,1 addressing-mode=clamp_to_edge", 1e-5},
     {"tomo/volume.cl tomo/cells.cl", GENERAL "region=-12,12,0.4 x-region=-40,40,2 y-region=-40,40,2", 1e-5},
     {"tomo/gridding-forward.cl", "forward-project number=20 ! adjoint-project", 1e-5},
     {"tomo/rays.cl",
