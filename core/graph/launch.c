@@ -68,18 +68,29 @@ static gboolean starts_number(const char *text)
     return *text != ' ' && end > text && (!*end || strchr(SEPARATORS, *end));
 }
 
+/* Scripts print whole numbers as 432.0. */
+static gboolean means_the_same(const char *given, const char *read)
+{
+    if (!g_str_has_prefix(given, read))
+        return g_ascii_strcasecmp(given, read) == 0;
+    const char *rest = given + strlen(read);
+    return !*rest || (*rest == '.' && rest[1 + strspn(rest + 1, "0")] == '\0');
+}
+
 static void convert_laxly(Parser *parser, const BfNode *node, const BfProperty *property, GString *value)
 {
     /* A decimal comma stays an error: UFO would drop the rest of the pipeline. */
     if (strchr(value->str, ',') && !bf_type_is_list(property->type))
         return;
     g_auto(GStrv) words = g_strsplit(value->str, ",", -1);
+    gboolean loses = FALSE;
     for (char **word = words; *word; word++) {
         g_autofree char *given = *word;
         *word = bf_ufo_reads(property->type, given);
+        loses |= !means_the_same(given, *word);
     }
     g_autofree char *read = g_strjoinv(",", words);
-    if (g_ascii_strcasecmp(read, value->str) != 0)
+    if (loses)
         g_ptr_array_add(parser->graph->warnings, g_strdup_printf("node '%s': %s=%s is taken as %s, as UFO takes it",
                                                                  node->name, property->name, value->str, read));
     g_string_assign(value, read);

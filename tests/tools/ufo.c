@@ -30,6 +30,10 @@ TEST("/ufo/launch-converts-as-ufo-does-and-warns")
     assert_contains(lax->err, "width=3e2 is taken as 3");
     assert_contains(lax->err, "metadata=1 is taken as false");
     assert_contains(lax->err, "no property 'stale'");
+    g_autoptr(Outcome) whole = shell("beamflow ufo-launch dummy-data width=30.0 height=2.05 ! monitor ! null");
+    assert_contains(whole->out, "dims=[30 2]");
+    assert_contains(whole->err, "height=2.05 is taken as 2");
+    g_assert_null(strstr(whole->err, "width="));
     assert_command(0, "\"v * 2\"", "beamflow ufo-launch -d - dummy-data ! calculate 'expression=v * 2' ! null");
     assert_command(1, "not a number", "beamflow ufo-launch dummy-data init=1,5 ! null");
     assert_command(2, "write true or false", "beamflow launch dummy-data metadata=1 ! null");
