@@ -218,8 +218,10 @@ static gboolean wait_to_write(BfActor *actor, gint64 first)
 static void write_later(BfActor *actor, BfFrames *given)
 {
     const BfSizes *sizes = &actor->lane->stage->sizes;
-    const gboolean narrows = bf_frames_gpu(given) && bf_sink_takes_levels(actor->step, sizes);
-    BfTask *task = bf_actor_task(actor, narrows ? bf_lane_slot_for(actor->lane, given) : 0);
+    const gboolean wants_levels = bf_frames_gpu(given) && bf_sink_takes_levels(actor->step, sizes);
+    BfTask *task = bf_actor_task(actor, wants_levels ? bf_lane_slot_for(actor->lane, given) : 0);
+    /* A stack's frames, or an application's, may be on a device that is not the lane's. */
+    const gboolean narrows = wants_levels && task->gpu == bf_frames_gpu(given);
     g_autoptr(BfFrames) frames = narrows ? bf_narrow(task, given) : bf_frames_ref(given);
     Job *job = begin_job(actor, write_batch, NULL);
 

@@ -40,6 +40,36 @@ TEST("/run/stacks/on-the-device-in-memory-and-on-disk")
     assert_kept(two, "in ! t-gain gain=3", FALSE);
 }
 
+/* A lane has no device here, or one of two, so it may lack the one that has the frames. */
+TEST("/run/stacks/go-from-the-device-into-levels")
+{
+    g_autoptr(BfResources) two = bf_resources_new("0,1");
+    g_autoptr(BfStack) stack = bf_stack_new(two);
+    g_auto(Trial) trial = {.resources = two, .stack = stack, .limits[BF_LIMIT_PART] = 2};
+    static const char *const pipelines[] = {
+        "stack-in ! write filename=a.raw bits=8 rescale=false",
+        "{'nodes': [{'plugin': 'stack-in', 'name': 'stack-in'}, {'plugin': 'flip', 'name': 'f'},"
+        " {'plugin': 'null', 'name': 'n'},"
+        " {'plugin': 'write', 'name': 'w', 'properties': {'filename': 'a.raw', 'bits': 8, 'rescale': false}}],"
+        " 'edges': [{'from': {'name': 'stack-in'}, 'to': {'name': 'f'}}, {'from': {'name': 'f'}, 'to': {'name': 'n'}},"
+        " {'from': {'name': 'stack-in'}, 'to': {'name': 'w'}}]}"};
+
+    fixtures_register();
+    g_assert_true(trial_run(&trial, "dummy-data width=5 height=4 number=9 init=3 ! t-gain gain=2.5 ! stack-out"));
+    g_assert_true(bf_stack_is_on_device(stack));
+    for (gsize i = 0; i < G_N_ELEMENTS(pipelines); i++) {
+        g_autofree char *pipeline = g_strdelimit(g_strdup(pipelines[i]), "'", '"'), *levels = NULL;
+        gsize count;
+
+        trial_run(&trial, pipeline);
+        g_assert_no_error(trial.error);
+        g_assert_true(g_file_get_contents("a.raw", &levels, &count, NULL));
+        g_assert_cmpuint(count, ==, 180);
+        for (gsize k = 0; k < count; k++)
+            g_assert_cmpint(levels[k], ==, 7 + k / 5 % 4); /* 3 x 2.5 and the row */
+    }
+}
+
 TEST("/run/stacks/share-one-budget")
 {
     g_autoptr(BfResources) resources = bf_resources_new(NULL);
