@@ -103,6 +103,19 @@ void bf_devices_rank(GPtrArray *devices)
         ((BfDeviceInfo *)devices->pdata[i])->index = (int)i;
 }
 
+/* CUDA's loader cuts the variable at its first colon, in place, so that child processes would lose the other drivers. */
+static cl_uint list_platforms(cl_platform_id platforms[MOST])
+{
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    g_autofree char *whole = g_strdup(drivers);
+    cl_uint count = 0;
+    const cl_int code = clGetPlatformIDs(MOST, platforms, &count);
+
+    if (g_strcmp0(drivers, whole) != 0)
+        g_stpcpy(drivers, whole);
+    return code == CL_SUCCESS ? MIN(count, MOST) : 0;
+}
+
 GPtrArray *bf_devices_list(GError **error)
 {
     /* PoCL's first device query is not safe from two threads. */
@@ -110,11 +123,9 @@ GPtrArray *bf_devices_list(GError **error)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&first_query);
     g_autoptr(GPtrArray) devices = g_ptr_array_new_with_free_func(free_device);
     cl_platform_id platforms[MOST];
-    cl_uint n_platforms = 0;
+    const cl_uint n_platforms = list_platforms(platforms);
 
-    if (clGetPlatformIDs(MOST, platforms, &n_platforms) != CL_SUCCESS)
-        n_platforms = 0;
-    for (cl_uint p = 0; p < MIN(n_platforms, MOST); p++) {
+    for (cl_uint p = 0; p < n_platforms; p++) {
         cl_device_id ids[MOST];
         cl_uint n_ids = 0;
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST, ids, &n_ids) != CL_SUCCESS)

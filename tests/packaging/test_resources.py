@@ -44,3 +44,14 @@ def test_host_memory_stays_in_the_budget(sh, filters):
     # The first two fill the compiler's caches. The CPU's device memory comes out of the same budget.
     *_, driver, whole = (peak_mib(frames) for frames in (2, 600, 2, 600))
     assert whole - driver <= 64
+
+
+def test_child_processes_keep_the_whole_list_of_drivers(sh):
+    sh('cc -shared -fPIC -o cut.so "$ROOT/tests/packaging/cutting-loader.c"')
+    show = 'os.system("echo $OCL_ICD_FILENAMES")'
+    cut = "ctypes.CDLL(None).clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))"
+    said = sh(f"""
+        export OCL_ICD_FILENAMES=one.so:two.so:three.so PYTHONPATH="$PREFIX/share/beamflow/python"
+        PRELOAD=$PWD/cut.so python -c 'import beamflow, ctypes, os; beamflow.devices(); {show}; {cut}; {show}'
+        """)
+    assert said.split()[-2:] == ["one.so:two.so:three.so", "one.so"]
