@@ -1,5 +1,6 @@
 #include "pool.h"
 
+#include "pinned.h"
 #include "text.h"
 
 #include <sys/mman.h>
@@ -24,11 +25,9 @@ BfPool *bf_pool_new(void)
 static void destroy_block(BfBlock *block)
 {
     bf_event_finish(&block->fence, NULL);
-    if (block->mem && block->host) {
-        clEnqueueUnmapMemObject(block->gpu->upload, block->mem, block->host, 0, NULL, NULL);
-        clFlush(block->gpu->upload);
-    }
-    if (block->mem)
+    if (block->mem && block->host)
+        bf_unpin(block->gpu, block->mem, block->host);
+    else if (block->mem)
         clReleaseMemObject(block->mem);
     else
         free(block->host);
@@ -146,24 +145,20 @@ static BfBlock *reuse(BfPool *pool, BfMemory memory, const BfGpu *gpu, gsize byt
 
 static gboolean allocate(BfBlock *block, GError **error)
 {
-    enum { HUGE_PAGE = 2 << 20, CACHE_LINE = 64 };
+    enum { CACHE_LINE = 64 };
     const gboolean pinned = block->memory == BF_PINNED;
     cl_int code;
 
     g_assert(block->gpu || block->memory == BF_PLAIN);
     if (block->memory == BF_PLAIN || (pinned && block->gpu->public.is_cpu)) {
-        if (posix_memalign(&block->host, block->size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, block->size) != 0)
+        if (posix_memalign(&block->host, block->size >= BF_HUGE_PAGE ? BF_HUGE_PAGE : CACHE_LINE, block->size) != 0)
             return bf_set_error(error, BF_ERROR_MEMORY, "cannot allocate %zu bytes of host memory", block->size);
-        if (block->size >= HUGE_PAGE)
+        if (block->size >= BF_HUGE_PAGE)
             madvise(block->host, block->size, MADV_HUGEPAGE);
         return TRUE;
     }
-    block->mem = clCreateBuffer(block->gpu->public.context, CL_MEM_READ_WRITE | (pinned ? CL_MEM_ALLOC_HOST_PTR : 0),
-                                block->size, NULL, &code);
-    /* Mapped once for good: NVIDIA copies at full speed from this pointer. */
-    if (pinned && code == CL_SUCCESS)
-        block->host = clEnqueueMapBuffer(block->gpu->upload, block->mem, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                         block->size, 0, NULL, NULL, &code);
+    block->mem = pinned ? bf_pin(block->gpu, block->size, &block->host, &code)
+                        : clCreateBuffer(block->gpu->public.context, CL_MEM_READ_WRITE, block->size, NULL, &code);
     return code == CL_SUCCESS ||
            bf_set_error(error, BF_ERROR_MEMORY, "cannot allocate %zu bytes of %s memory on '%s': %s", block->size,
                         pinned ? "pinned" : "device", block->gpu->info->name, bf_cl_error_name(code));
