@@ -212,11 +212,16 @@ static gboolean inquire(Inquiry *inquiry, double given, GError **error)
            find_horizontal_axis(inquiry->session, recipe, &inquiry->horizontal_row, error);
 }
 
+static Binned bin_for_a_quick_look(const Recipe *recipe, const Bands *bands)
+{
+    return bin_bands(recipe, bands, (bands->columns - 1) / QUICK_COLUMNS + 1);
+}
+
 /* With all that needs no probe, as the driver may still be starting. */
 static Inquiry inquiry_begin(Session *session, const Recipe *recipe, Findings *findings)
 {
     const Bands *bands = straight_bands(findings);
-    const Binned binned = bin_bands(recipe, bands, (bands->columns - 1) / QUICK_COLUMNS + 1);
+    const Binned binned = bin_for_a_quick_look(recipe, bands);
 
     return (Inquiry){.session = session,
                      .recipe = recipe,
@@ -274,8 +279,8 @@ void take_axis(Session *session, const Recipe *recipe, Findings *findings, doubl
     }
     const gboolean contradicted = is_given && is_contradicted(session, recipe, found, 0);
     if (given_or(recipe->beam.tilt, 0) == 0) {
-        g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, findings);
-        warn_of_near_edge(session, recipe, &inquiry.binned, contradicted ? measured : *axis);
+        g_auto(Binned) binned = bin_for_a_quick_look(recipe, straight_bands(findings));
+        warn_of_near_edge(session, recipe, &binned, contradicted ? measured : *axis);
     }
 }
 
