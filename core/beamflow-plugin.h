@@ -507,8 +507,9 @@ typedef struct {
     struct _cl_command_queue *queue;
     gboolean is_cpu;
     gboolean has_doubles;
-    gint64 max_group;    /* work items */
-    gint64 local_memory; /* bytes */
+    gint64 max_group;       /* work items */
+    gint64 local_memory;    /* bytes */
+    const char *extensions; /* OpenCL's names, with spaces between them */
 } BfDevice;
 
 /* In `describe` this is the first device of the run. */

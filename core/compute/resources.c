@@ -71,6 +71,7 @@ static BfGpu *open_gpu(const BfResources *resources, const BfDeviceInfo *info, G
         .has_doubles = info->doubles,
         .max_group = info->max_group,
         .local_memory = info->local_memory,
+        .extensions = info->extensions,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(queues) && code == CL_SUCCESS; i++)
         *queues[i] =

@@ -6,7 +6,14 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
+/* Cells have so many more rows than the projection. */
 #define BORDER 3
+
+/* They begin two columns early and end at least as late, so that a row's first and last pair lie outside. */
+int pitch_of(int4 window)
+{
+    return (window.x + 6) & ~1;
+}
 
 typedef struct {
     float4 u, v, w, d;
@@ -26,14 +33,14 @@ float pixel_at(global const float *rows, int4 window, int x, int y, int interlea
 }
 
 /* Cell (x, y) is the bilinear patch around the corner that pixel (x, y) shares with (x - 1, y - 1):
- * its value there, both slopes and the twist. So a sample takes one load. Cells begin at -1.
+ * its value there, both slopes and the twist. So a sample takes one load. Cells begin at (-2, -1).
  * With RUNS it is just the value and the slope between the two pixels of row y. */
 kernel void make_cells(BF_IN(in), global Cell *cells, int4 window, int interleave, int mode)
 {
     const int column = get_global_id(0), row = get_global_id(1), view = get_global_id(2);
-    const int x = column - 1, y = window.z + row - 1;
+    const int x = column - 2, y = window.z + row - 1;
 
-    if (column >= window.x + BORDER || row >= window.w + BORDER)
+    if (column >= pitch_of(window) || row >= window.w + BORDER)
         return;
     global const float *rows = BF_ROW(in, view, 0, in_view.row);
     const float c = pixel_at(rows, window, x - 1, y, interleave, mode);
@@ -46,7 +53,7 @@ kernel void make_cells(BF_IN(in), global Cell *cells, int4 window, int interleav
     const Cell cell = (float4)(0.25f * ((a + b) + (c + d)), 0.5f * ((b - a) + (d - c)), 0.5f * ((c - a) + (d - b)),
                                (d - c) - (b - a));
 #endif
-    cells[((long)view * (window.w + BORDER) + row) * (window.x + BORDER) + column] = cell;
+    cells[((long)view * (window.w + BORDER) + row) * pitch_of(window) + column] = cell;
 }
 
 /* A CPU's work item takes eight neighbours in a row as a vector. */
@@ -156,9 +163,9 @@ INLINE Floats add_sample(Floats sum, Sample sample, global const float4 *cells, 
 {
     sample.u = within(wrapped(sample.u, window.x), -1, window.x + 1);
     sample.v = within(wrapped(sample.v, window.y), window.z - 1, window.z + window.w + 1);
-    const uint pitch = window.x + BORDER;
+    const uint pitch = pitch_of(window);
     const Indices at =
-        BITS(sample.v + ROUNDER) * pitch + (BITS(sample.u + ROUNDER) - corner_of(-1, window.z - 1, pitch));
+        BITS(sample.v + ROUNDER) * pitch + (BITS(sample.u + ROUNDER) - corner_of(-2, window.z - 1, pitch));
 #ifdef BF_CPU
     const float8 a = (float8)(cells[at.s0], cells[at.s4]), b = (float8)(cells[at.s1], cells[at.s5]);
     const float8 c = (float8)(cells[at.s2], cells[at.s6]), d = (float8)(cells[at.s3], cells[at.s7]);

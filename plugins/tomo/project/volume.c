@@ -4,10 +4,15 @@
 
 #include <math.h>
 
-/* As in volume.cl. */
+/* As in the kernels. */
 enum { BORDER = 3, CPU_LANES = 8, TILE = 16, GPU_GROUP = 256, DEEPEST = 32, STAGED_ROWS = 47 };
 enum { STAGING_BYTES = 48 << 10 };
 enum { LONGEST_SIDE = 1 << 20, FORMS = 16 };
+
+static gint64 cell_columns(const Volume *volume)
+{
+    return (volume->columns + 6) / 2 * 2;
+}
 
 static Projection project(const Volume *volume, BfTask *task, gint64 view, gint64 slice)
 {
@@ -61,8 +66,7 @@ void volume_prepare(Volume *volume, BfTask *task)
     const double low[3] = {0}, high[] = {(double)volume->size[X] - 1, (double)volume->size[Y] - 1, 0};
     gboolean is_upright = TRUE, is_short = TRUE;
 
-    if (MAX(volume->columns, volume->rows) > LONGEST_SIDE ||
-        (volume->columns + BORDER) * (volume->rows + BORDER) > G_MAXINT)
+    if (MAX(volume->columns, volume->rows) > LONGEST_SIDE || cell_columns(volume) * (volume->rows + BORDER) > G_MAXINT)
         bf_fail(task, BF_ERROR_PIPELINE, "the projections exceed the limit of 2^20 pixels a side or 2^31 in all");
     if (bf_failed(task))
         return;
@@ -87,11 +91,14 @@ void volume_prepare(Volume *volume, BfTask *task)
         }
     }
     volume->depth = item_depth(volume, bf_device(task), is_upright && is_short);
+    /* Left to itself, NVIDIA's compiler takes so many registers for runs that a unit holds only one group. */
+    const gboolean capped = volume->depth == DEEPEST && strstr(bf_device(task)->extensions, "cl_nv_compiler_options");
     volume->options =
         bf_keep(task,
-                g_strdup_printf("-DDEPTH=%ld -DRUNS=%d -DUPRIGHT=%d -DFAN=%d -DSCAN=%d -DWRAP=%d", volume->depth,
+                g_strdup_printf("-DDEPTH=%ld -DRUNS=%d -DUPRIGHT=%d -DFAN=%d -DSCAN=%d -DWRAP=%d%s", volume->depth,
                                 volume->depth == DEEPEST, is_upright, volume->poses && volume->poses[0].is_fan,
-                                volume->scan != NULL, volume->addressing >= ADDRESS_REPEAT ? volume->addressing : 0),
+                                volume->scan != NULL, volume->addressing >= ADDRESS_REPEAT ? volume->addressing : 0,
+                                capped ? " -cl-nv-maxrregcount=80" : ""),
                 g_free);
 }
 
@@ -113,7 +120,7 @@ BfRegion volume_shadow(const Volume *volume, const BfRegion *slices)
 
 static gsize cell_bytes(const Volume *volume, gint64 rows, gint64 views)
 {
-    return (volume->depth == DEEPEST ? 2 : 4) * sizeof(float) * (volume->columns + BORDER) * (rows + BORDER) * views;
+    return (volume->depth == DEEPEST ? 2 : 4) * sizeof(float) * cell_columns(volume) * (rows + BORDER) * views;
 }
 
 gsize volume_scratch(const Volume *volume, const BfRegion *slices, gint64 views)
@@ -154,8 +161,8 @@ void volume_backproject(const Volume *volume, BfTask *task, Shadows shadows, BfF
                           {GPU_GROUP, 1, 1}};
 
     BF_LAUNCH(task, bf_kernel(task, program, "make_cells"),
-              bf_grid(volume->columns + BORDER, rows->rows + BORDER, rows->count), BF_AS_FRAMES(rows),
-              BF_AS_BUFFER(cells), BF_AS_VALUE(window), BF_AS_INT(shadows.interleave), BF_AS_INT(volume->addressing));
+              bf_grid(cell_columns(volume), rows->rows + BORDER, rows->count), BF_AS_FRAMES(rows), BF_AS_BUFFER(cells),
+              BF_AS_VALUE(window), BF_AS_INT(shadows.interleave), BF_AS_INT(volume->addressing));
     BF_LAUNCH(task, bf_kernel(task, program, "add_views"), bf_device(task)->is_cpu ? lanes : tiles, BF_AS_BUFFER(cells),
               BF_AS_VALUE(window),
               BF_AS_BUFFER(make_table(volume, task, shadows.first, rows->count, first_slice, slices)),
