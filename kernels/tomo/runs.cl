@@ -36,13 +36,13 @@ INLINE void add_runs(float *sums, Rows rows, float top, float drift, float weigh
 
 #pragma unroll
     for (int start = 0; start < DEPTH; start += length) {
-        const float place = fma((float)start, drift + 1, top);
+        const float place = start ? fma((float)start, drift + 1, top) : top;
         const float first = fma(0.5f * (length - 1), drift, place) + ROUNDER,
                     off = (place - (first - ROUNDER)) * weight;
         float before = row_of(rows, first, -1, staged), own = row_of(rows, first, 0, staged);
 #pragma unroll
         for (int k = 0; k < length; k++) {
-            const float after = row_of(rows, first, k + 1, staged), lean = fma((float)k, gain, off);
+            const float after = row_of(rows, first, k + 1, staged), lean = k ? fma((float)k, gain, off) : off;
             sums[start + k] =
                 fma(fabs(lean), lean < 0 ? before : after, fma(weight - fabs(lean), own, sums[start + k]));
             before = own;
@@ -155,7 +155,8 @@ kernel void add_views(global const Cell *cells, int4 window, global const Projec
 
 #pragma unroll
         for (int n = 0; n < FETCHES; n++)
-            (own + turn)[n * (ROWS_AT_ONCE * PITCH / 2)] = fetched[n];
+            if (n == 0 || place.y + ROWS_AT_ONCE * n < next.w)
+                (own + turn)[n * (ROWS_AT_ONCE * PITCH / 2)] = fetched[n];
         next = shadows[view + 1];
         fetch(fetched, cells + view_cells, window, next, place);
         barrier(CLK_LOCAL_MEM_FENCE);
