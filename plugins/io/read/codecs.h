@@ -20,7 +20,3 @@ gssize unpack_gzip(Packed packed);
 gssize unpack_crc32c(Packed packed);
 gssize unpack_zstd(Packed packed);
 gssize unpack_blosc(Packed packed);
-/* In the blocks of HDF5's filter. */
-gssize unpack_lz4(Packed packed);
-/* `options` are those that the filter keeps in the dataset. */
-gssize unpack_bitshuffle(Packed packed, const unsigned options[5]);

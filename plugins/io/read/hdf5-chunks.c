@@ -1,5 +1,4 @@
 /* Chunked datasets. libhdf5 only finds the chunks; the reading threads decode them. */
-#include "codecs.h"
 #include "hdf5-dataset.h"
 
 enum { CHECKSUM_BYTES = 4, FEW_CHUNKS = 128 };
@@ -29,15 +28,31 @@ static gint64 chunks_along(const Dataset *dataset, int axis)
     return (dataset->size[axis] + dataset->chunk[axis] - 1) / dataset->chunk[axis];
 }
 
+static gint64 count_chunks(const Dataset *dataset)
+{
+    return chunks_along(dataset, IMAGE) * chunks_along(dataset, ROW) * chunks_along(dataset, COLUMN);
+}
+
 static gsize chunk_bytes(const Dataset *dataset)
 {
     return stored_bytes(dataset->stored, dataset->chunk[IMAGE] * dataset->chunk[ROW] * dataset->chunk[COLUMN]);
 }
 
-/* Samples that do not compress grow a little. */
+/* Samples that do not compress grow a little, and by a header for each block, which may be tiny. */
 static gsize chunk_room(const Dataset *dataset)
 {
-    return chunk_bytes(dataset) + chunk_bytes(dataset) / 8 + 1024;
+    enum { BLOCK_HEADER = 24 };
+    const gsize bytes = chunk_bytes(dataset);
+    gsize more = bytes / 8;
+
+    for (int i = 0; i < MIN(dataset->filter_count, MOST_FILTERS); i++) {
+        const Filter *filter = &dataset->filters[i];
+        const gsize block = filter->id == FILTER_BITSHUFFLE ? bitshuffle_block(filter->options)
+                            : filter->id == FILTER_LZ4      ? filter->options[0]
+                                                            : 0;
+        more = MAX(more, block ? bytes / block * BLOCK_HEADER : 0);
+    }
+    return bytes + more + 1024;
 }
 
 gsize chunk_scratch(const Dataset *dataset)
@@ -51,6 +66,23 @@ gsize chunk_scratch(const Dataset *dataset)
         most = MAX(most, its);
     }
     return most;
+}
+
+gboolean has_sections(const Dataset *dataset)
+{
+    const Filter *filter = dataset->filters;
+
+    return dataset->chunks && dataset->filter_count == 1 && filter->id == FILTER_BITSHUFFLE &&
+           dataset->chunk[IMAGE] == 1 && !is_thin(dataset, dataset->chunk[ROW]) && chunk_room(dataset) <= G_MAXUINT32 &&
+           is_thin(dataset,
+                   (gint64)(bitshuffle_block(filter->options) / stored_bytes(dataset->stored, dataset->chunk[COLUMN])));
+}
+
+void free_chunks(Dataset *dataset)
+{
+    for (gint64 i = 0; dataset->chunks && i < count_chunks(dataset); i++)
+        g_free(dataset->chunks[i].sections);
+    g_free(dataset->chunks);
 }
 
 /* The first sample of the chunk with that index, as libhdf5 takes it. */
@@ -146,7 +178,7 @@ static gboolean grows_within_images(const Dataset *dataset)
  * chunks. Its releases also differ on whether the answer counts a user block. */
 static void plan_locating(Dataset *dataset)
 {
-    const gint64 count = chunks_along(dataset, IMAGE) * chunks_along(dataset, ROW) * chunks_along(dataset, COLUMN);
+    const gint64 count = count_chunks(dataset);
     const hid_t file = H5Iget_file_id(dataset->id), creation = H5Fget_create_plist(file);
     hsize_t user_block = 1;
 
@@ -256,7 +288,7 @@ static herr_t fetch_chunk(const Dataset *dataset, const hsize_t *corner, Chunk *
 #endif
 }
 
-static gboolean load_chunk(BfTask *task, const Dataset *dataset, int descriptor, gint64 index, Buffers *buffers)
+static gboolean load_whole(BfTask *task, const Dataset *dataset, int descriptor, gint64 index, Buffers *buffers)
 {
     Chunk fetched = {0};
     const Chunk *chunk = dataset->chunks ? locate_chunk(dataset, index) : &fetched;
@@ -276,8 +308,45 @@ static gboolean load_chunk(BfTask *task, const Dataset *dataset, int descriptor,
     buffers->size = chunk->size;
     for (int i = dataset->filter_count; ok && i-- > 0;)
         ok = (chunk->skipped >> i & 1) || undo_filter(&dataset->filters[i], dataset->stored.bits / 8, buffers);
-    if (ok && buffers->size == chunk_bytes(dataset))
+    return ok && buffers->size == chunk_bytes(dataset);
+}
+
+/* Only a block's own header tells where the next one is. So the first call reads the whole chunk, to find them. */
+static gboolean load_excerpt(BfTask *task, const Dataset *dataset, int descriptor, Chunk *chunk, gsize start, gsize end,
+                             const Buffers *buffers)
+{
+    Sections *sections = chunk->sections;
+    const gboolean is_first = !sections;
+
+    if (is_first) {
+        if (chunk->size > buffers->room ||
+            !read_bytes(task, dataset->path, descriptor, buffers->spare, chunk->size, (gint64)chunk->offset))
+            return FALSE;
+        Sections *found =
+            sections_find((Packed){buffers->spare, chunk->size, NULL, chunk_bytes(dataset)}, dataset->filters->options);
+        if (!found)
+            return FALSE;
+        if (!atomic_compare_exchange_strong(&chunk->sections, &sections, found))
+            g_free(found);
+        sections = chunk->sections;
+    }
+    const Excerpt excerpt = sections_around(sections, start, end);
+    return (is_first || read_bytes(task, dataset->path, descriptor, buffers->spare + excerpt.from, excerpt.size,
+                                   (gint64)(chunk->offset + excerpt.from))) &&
+           unpack_excerpt(sections, excerpt, buffers->spare, buffers->bytes);
+}
+
+/* At least the bytes from `start` up to `end` of each of its planes. */
+static gboolean load_chunk(BfTask *task, const Dataset *dataset, int descriptor, gint64 index, gsize start, gsize end,
+                           Buffers *buffers)
+{
+    hsize_t corner[AXES];
+
+    if (has_sections(dataset) && !locate_chunk(dataset, index)->skipped
+            ? load_excerpt(task, dataset, descriptor, &dataset->chunks[index], start, end, buffers)
+            : load_whole(task, dataset, descriptor, index, buffers))
         return TRUE;
+    corner_of(dataset, index, corner);
     bf_fail(task, BF_ERROR_INPUT, "%s: %s is damaged in image %ld, from row %ld on", dataset->path, dataset->name,
             (gint64)corner[IMAGE] + 1, (gint64)corner[ROW]);
     return FALSE;
@@ -304,6 +373,7 @@ static void read_chunk(BfTask *task, const Dataset *dataset, int descriptor, con
         spans[COLUMN].chunk;
     const gint64 *side = dataset->chunk, width = dataset->size[COLUMN], size = (gint64)bf_sample_size(rows->sample);
     const gint64 pitch = (gint64)stored_bytes(dataset->stored, side[COLUMN]), count = spans[ROW].end - spans[ROW].from;
+    const gint64 top = spans[ROW].within * pitch, length = ((count - 1) * rows->step + 1) * pitch; /* in a plane */
     const gboolean plain =
         dataset->chunks && dataset->filter_count == 0 && locate_chunk(dataset, index)->size == chunk_bytes(dataset);
 
@@ -313,11 +383,11 @@ static void read_chunk(BfTask *task, const Dataset *dataset, int descriptor, con
         if (!buffers->bytes || (dataset->filter_count && !buffers->spare))
             return;
     }
-    if (!plain && !load_chunk(task, dataset, descriptor, index, buffers))
+    if (!plain && !load_chunk(task, dataset, descriptor, index, top, top + length, buffers))
         return;
     for (gint64 image = spans[IMAGE].from; image < spans[IMAGE].end; image++) {
         const gint64 plane = spans[IMAGE].within + (image - spans[IMAGE].from) * rows->image_step;
-        const gint64 start = (plane * side[ROW] + spans[ROW].within) * pitch;
+        const gint64 start = plane * side[ROW] * pitch + top;
         const gint64 offset = plain ? (gint64)dataset->chunks[index].offset + start : 0;
         char *to = (char *)rows->data + ((image * rows->count + spans[ROW].from) * width + spans[COLUMN].from) * size;
 
@@ -326,8 +396,7 @@ static void read_chunk(BfTask *task, const Dataset *dataset, int descriptor, con
                        &(Rows){0, rows->step, count, .sample = rows->sample, .data = to});
             continue;
         }
-        if (plain && !read_bytes(task, dataset->path, descriptor, buffers->bytes + start,
-                                 ((count - 1) * rows->step + 1) * pitch, offset))
+        if (plain && !read_bytes(task, dataset->path, descriptor, buffers->bytes + start, length, offset))
             return;
         for (gint64 row = 0; row < count; row++)
             decode_samples(buffers->bytes + start + row * rows->step * pitch, dataset->stored, 0, 1,

@@ -22,15 +22,19 @@ gboolean has_whole_chunks(const Dataset *dataset)
     return dataset->filter_count > 0 || (dataset->layout == CHUNKED && !dataset->chunks);
 }
 
+gboolean is_thin(const Dataset *dataset, gint64 rows)
+{
+    return rows <= MAX(16, dataset->size[ROW] / 16);
+}
+
 void dataset_add_page(Dataset *dataset, const char *fault)
 {
     const gint64 height = dataset->size[ROW], band = dataset->chunk[ROW];
-    /* Bands of rows that are small against the image are seldom decoded by two parts. */
     const Page page = {dataset->size[COLUMN],
                        height,
                        1,
                        dataset->stored,
-                       .cheap_rows = !has_whole_chunks(dataset) || band <= MAX(16, height / 16),
+                       .cheap_rows = !has_whole_chunks(dataset) || is_thin(dataset, band) || has_sections(dataset),
                        .offset = -1,
                        .place = dataset->pages->len,
                        .stack = dataset,
@@ -51,7 +55,7 @@ static void free_dataset(void *data)
     hdf5_unlock();
     g_array_unref(dataset->pages);
     g_clear_pointer(&dataset->sources, g_hash_table_unref);
-    g_free(dataset->chunks);
+    free_chunks(dataset);
     g_free(dataset->path);
     g_free(dataset->name);
     g_free(dataset);

@@ -1,6 +1,7 @@
 /* An HDF5 dataset of images, and how to get at its samples. All but reading needs hdf5_lock(). */
 #pragma once
 
+#include "blocks.h"
 #include "common/hdf5-lock.h"
 #include "reader.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     hsize_t size;
     unsigned skipped; /* a bit for each filter that was not applied */
     atomic_bool located;
+    Sections *_Atomic sections; /* once some of its rows have been read alone */
 } Chunk;
 
 typedef struct {
@@ -57,6 +59,8 @@ const Dataset *dataset_open(Survey *survey, const char *path, const char *name, 
 const Page *dataset_page(const Dataset *dataset, gint64 image);
 /* Whether a chunk has to be loaded whole for any of its samples. */
 gboolean has_whole_chunks(const Dataset *dataset);
+/* Whether so many rows are few against an image, and so are seldom decoded by two parts. */
+gboolean is_thin(const Dataset *dataset, gint64 rows);
 /* Adds the next image, which it holds itself. */
 void dataset_add_page(Dataset *dataset, const char *fault);
 /* A text that lives as long as the run. */
@@ -68,6 +72,9 @@ const char *survey_virtual(Survey *survey, Dataset *dataset, hid_t creation);
 
 /* hdf5-chunks.c: the bytes that one thread takes to read it, or any of its sources. */
 gsize chunk_scratch(const Dataset *dataset);
+/* Whether its chunks are tall, but their rows can be read in sections. */
+gboolean has_sections(const Dataset *dataset);
+void free_chunks(Dataset *dataset);
 void read_chunks(BfTask *task, const Dataset *dataset, int descriptor, gint64 image, const Rows *rows);
 
 /* hdf5-links.c: why `name` cannot be opened from `start`. */

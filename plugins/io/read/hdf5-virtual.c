@@ -141,6 +141,13 @@ static gboolean is_alike(const Dataset *a, const Dataset *b)
            a->stored.bits == b->stored.bits;
 }
 
+/* libhdf5, which puts such images together, decodes only whole chunks. */
+static gboolean library_reads_rows_cheaply(const Dataset *source)
+{
+    const Page *page = dataset_page(source, 0);
+    return page->cheap_rows && !has_sections(page->stack);
+}
+
 static void map_source(const Assembly *assembly, const Images *to, const Dataset *source, hid_t selection,
                        const char *fault)
 {
@@ -172,7 +179,7 @@ static void map_source(const Assembly *assembly, const Images *to, const Dataset
                            page->height,
                            1,
                            dataset->stored,
-                           .cheap_rows = page->cheap_rows && dataset_page(source, 0)->cheap_rows,
+                           .cheap_rows = page->cheap_rows && library_reads_rows_cheaply(source),
                            .offset = -1,
                            .place = image,
                            .stack = dataset};

@@ -1,4 +1,4 @@
-"""Zarr against the packages `zarr` and `ome-zarr-models`, which .ci/zarr installs."""
+"""Zarr against the packages `zarr` and `ome-zarr-models`, which .ci/formats installs."""
 
 from pathlib import Path
 
