@@ -122,27 +122,27 @@ static inline void share_rows(const void *upper, const void *lower, gint64 width
         shares[width / 2] = (sample_at(upper, width - 1, bytes) + sample_at(lower, width - 1, bytes)) * 0.25F;
 }
 
-static void share_band(Slice *slice, gint64 band)
+/* If the band's row `y`, counted in the slice, is the last of a pair. */
+static void share_pair(Slice *slice, gint64 y)
 {
     const Level *level = &slice->layout.levels[slice->level];
     const int bytes = slice->layout.sample_bytes;
-    const gint64 top = band * level->tile_height, rows = MIN(level->tile_height, level->height - top);
-    const gint64 pitch = level->tile_width * bytes;
+    const gint64 pitch = level->tile_width * bytes, within = y % level->tile_height;
 
-    for (gint64 tile = 0; tile < level->across && slice->level + 1 < slice->layout.count; tile++) {
+    if (slice->level + 1 == slice->layout.count || (y % 2 == 0 && y + 1 < level->height))
+        return;
+    for (gint64 tile = 0; tile < level->across; tile++) {
         const gint64 left = tile * level->tile_width, width = MIN(level->tile_width, level->width - left);
-        for (gint64 y = 0; y < rows; y += 2) {
-            const guint8 *upper = slice->band + (tile * level->tile_height + y) * pitch;
-            const guint8 *lower = y + 1 < rows ? upper + pitch : upper;
-            float *shares = slice->shares + (top + y) / 2 * level[1].width + left / 2;
-            /* With a constant size, the compiler makes a vector loop of each. */
-            if (bytes == 4)
-                share_rows(upper, lower, width, 4, shares);
-            else if (bytes == 2)
-                share_rows(upper, lower, width, 2, shares);
-            else
-                share_rows(upper, lower, width, 1, shares);
-        }
+        const guint8 *lower = slice->band + (tile * level->tile_height + within) * pitch,
+                     *upper = lower - y % 2 * pitch;
+        float *shares = slice->shares + y / 2 * level[1].width + left / 2;
+        /* With a constant size, the compiler makes a vector loop of each. */
+        if (bytes == 4)
+            share_rows(upper, lower, width, 4, shares);
+        else if (bytes == 2)
+            share_rows(upper, lower, width, 2, shares);
+        else
+            share_rows(upper, lower, width, 1, shares);
     }
 }
 
@@ -204,7 +204,6 @@ static int write_band(const Writing *writing, Slice *slice, gint64 band)
     g_autofree char *draft = g_strdup_printf("%s-%d-%ld", writing->file->temporary, slice->level, slice->z);
 
     pad_band(slice, band);
-    share_band(slice, band);
     const gint64 bytes = pack_band(slice, band);
     if (bytes < 0)
         return ENOMEM;
@@ -216,20 +215,37 @@ static int write_band(const Writing *writing, Slice *slice, gint64 band)
     return code || band + 1 < slice->layout.levels[slice->level].down ? code : name_file(writing, slice, draft);
 }
 
+/* Spreads bytes of row `y`, from its `first` on, over the band's tiles. */
+static void add_to_row(Slice *slice, gint64 y, gint64 first, const guint8 *from, gint64 bytes)
+{
+    const Level *level = &slice->layout.levels[slice->level];
+    const gint64 pitch = level->tile_width * slice->layout.sample_bytes;
+    guint8 *row = slice->band + (first / pitch * level->tile_height + y % level->tile_height) * pitch;
+
+    for (gint64 x = first % pitch; bytes > 0; x = 0, row += level->tile_height * pitch) {
+        const gint64 now = MIN(bytes, pitch - x);
+        memcpy(row + x, from, now);
+        from += now;
+        bytes -= now;
+    }
+}
+
 int slice_add(const Writing *writing, Slice *slice, const void *samples, gint64 bytes)
 {
     const Level *level = &slice->layout.levels[slice->level];
-    const gint64 row = level->width * slice->layout.sample_bytes,
-                 pitch = level->tile_width * slice->layout.sample_bytes;
+    const gint64 row = level->width * slice->layout.sample_bytes;
     int code = 0;
 
     for (gint64 done = 0, now; done < bytes && code == 0; done += now) {
         const gint64 y = slice->taken / row, x = slice->taken % row;
-        now = MIN(bytes - done, MIN(pitch - x % pitch, row - x));
-        memcpy(slice->band + (x / pitch * level->tile_height + y % level->tile_height) * pitch + x % pitch,
-               (const char *)samples + done, now);
+        now = MIN(bytes - done, row - x);
+        add_to_row(slice, y, x, (const guint8 *)samples + done, now);
         slice->taken += now;
-        if (x + now == row && ((y + 1) % level->tile_height == 0 || y + 1 == level->height))
+        if (x + now < row)
+            break;
+        /* Now, while the rows are in the nearest cache. */
+        share_pair(slice, y);
+        if ((y + 1) % level->tile_height == 0 || y + 1 == level->height)
             code = write_band(writing, slice, y / level->tile_height);
     }
     return code;
@@ -279,8 +295,10 @@ int slice_load(const Writing *writing, Slice *slice)
         else if (entry.offset > end || entry.size > end - entry.offset ||
                  unpack_zstd((Packed){bytes + entry.offset, entry.size, to, plain}) != plain)
             return ENODATA;
-        if ((tile + 1) % level->across == 0)
-            share_band(slice, tile / level->across);
+        const gint64 top = tile / level->across * level->tile_height,
+                     bottom = MIN(top + level->tile_height, level->height);
+        for (gint64 y = top; (tile + 1) % level->across == 0 && y < bottom; y++)
+            share_pair(slice, y);
     }
     return 0;
 }
