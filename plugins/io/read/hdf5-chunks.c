@@ -1,27 +1,7 @@
 /* Chunked datasets. libhdf5 only finds the chunks; the reading threads decode them. */
 #include "hdf5-dataset.h"
 
-enum { CHECKSUM_BYTES = 4, FEW_CHUNKS = 128 };
-
-/* As The HDF Group has registered them. */
-enum { FILTER_BLOSC = 32001, FILTER_LZ4 = 32004, FILTER_BITSHUFFLE = 32008, FILTER_ZSTD = 32015 };
-
-/* NULL unless the filter only compresses, and we know how. */
-static Unpack unpacker_of(H5Z_filter_t filter)
-{
-    switch (filter) {
-    case H5Z_FILTER_DEFLATE:
-        return unpack_deflate;
-    case FILTER_BLOSC:
-        return unpack_blosc;
-    case FILTER_LZ4:
-        return unpack_lz4;
-    case FILTER_ZSTD:
-        return unpack_zstd;
-    default:
-        return NULL;
-    }
-}
+enum { FEW_CHUNKS = 128 };
 
 static gint64 chunks_along(const Dataset *dataset, int axis)
 {
@@ -38,21 +18,9 @@ static gsize chunk_bytes(const Dataset *dataset)
     return stored_bytes(dataset->stored, dataset->chunk[IMAGE] * dataset->chunk[ROW] * dataset->chunk[COLUMN]);
 }
 
-/* Samples that do not compress grow a little, and by a header for each block, which may be tiny. */
 static gsize chunk_room(const Dataset *dataset)
 {
-    enum { BLOCK_HEADER = 24 };
-    const gsize bytes = chunk_bytes(dataset);
-    gsize more = bytes / 8;
-
-    for (int i = 0; i < MIN(dataset->filter_count, MOST_FILTERS); i++) {
-        const Filter *filter = &dataset->filters[i];
-        const gsize block = filter->id == FILTER_BITSHUFFLE ? bitshuffle_block(filter->options)
-                            : filter->id == FILTER_LZ4      ? filter->options[0]
-                                                            : 0;
-        more = MAX(more, block ? bytes / block * BLOCK_HEADER : 0);
-    }
-    return bytes + more + 1024;
+    return filtered_room(dataset->filters, MIN(dataset->filter_count, MOST_FILTERS), chunk_bytes(dataset));
 }
 
 gsize chunk_scratch(const Dataset *dataset)
@@ -109,8 +77,7 @@ static const char *survey_filters(const Survey *survey, Dataset *dataset, hid_t 
             H5Pget_filter2(creation, i, NULL, &(size_t){MOST_OPTIONS}, found.options, sizeof name - 1, name, NULL);
         if (i < MOST_FILTERS)
             dataset->filters[i] = found;
-        if (unpacker_of(filter) || filter == FILTER_BITSHUFFLE || filter == H5Z_FILTER_SHUFFLE ||
-            filter == H5Z_FILTER_FLETCHER32)
+        if (can_undo_filter(filter))
             continue;
         dataset->layout = OPAQUE;
         if (H5Zfilter_avail(filter) <= 0)
@@ -216,67 +183,6 @@ const char *survey_chunks(Survey *survey, Dataset *dataset, hid_t creation)
     }
     add_pages(survey, dataset, (gint64)written);
     return NULL;
-}
-
-/* A chunk on its way through the filters. Both buffers have `room` bytes. */
-typedef struct {
-    guint8 *bytes, *spare;
-    gsize size, room;
-} Buffers;
-
-static gboolean strip_checksum(Buffers *buffers)
-{
-    const guint8 *bytes = buffers->bytes;
-    guint64 low = 0, high = 0;
-
-    if (buffers->size < CHECKSUM_BYTES)
-        return FALSE;
-    const gsize size = buffers->size -= CHECKSUM_BYTES;
-    /* Fletcher's sums of big-endian words, modulo 65535. */
-    for (gsize i = 0; i < size; i += 2) {
-        low += bytes[i] << 8 | (i + 1 < size ? bytes[i + 1] : 0);
-        high += low;
-        if (i % (1 << 20) == 0) {
-            low %= 65535;
-            high %= 65535;
-        }
-    }
-    return low % 65535 == (bytes[size] | bytes[size + 1] << 8U) % 65535U &&
-           high % 65535 == (bytes[size + 2] | bytes[size + 3] << 8U) % 65535U;
-}
-
-static inline void interleave(const guint8 *restrict from, guint8 *restrict to, gsize count, gsize width)
-{
-    for (gsize i = 0; i < count; i++)
-        for (gsize byte = 0; byte < width; byte++)
-            to[i * width + byte] = from[byte * count + i];
-}
-
-static gboolean undo_filter(const Filter *filter, gsize width, Buffers *buffers)
-{
-    guint8 *from = buffers->bytes, *to = buffers->spare;
-    const gsize count = buffers->size / width;
-    const Packed packed = {from, buffers->size, to, buffers->room};
-    const Unpack unpack = unpacker_of(filter->id);
-
-    if (filter->id == H5Z_FILTER_FLETCHER32)
-        return strip_checksum(buffers);
-    if (filter->id != H5Z_FILTER_SHUFFLE) {
-        const gssize size = unpack ? unpack(packed) : unpack_bitshuffle(packed, filter->options);
-        if (size < 0)
-            return FALSE;
-        buffers->size = size;
-    } else {
-        /* A constant width lets the compiler vectorise. */
-        if (width == 2)
-            interleave(from, to, count, 2);
-        else
-            interleave(from, to, count, width);
-        memcpy(to + count * width, from + count * width, buffers->size % width);
-    }
-    buffers->bytes = to;
-    buffers->spare = from;
-    return TRUE;
 }
 
 static herr_t fetch_chunk(const Dataset *dataset, const hsize_t *corner, Chunk *chunk, void *bytes)

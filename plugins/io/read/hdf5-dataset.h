@@ -1,13 +1,12 @@
 /* An HDF5 dataset of images, and how to get at its samples. All but reading needs hdf5_lock(). */
 #pragma once
 
-#include "blocks.h"
-#include "common/hdf5-lock.h"
+#include "hdf5-filters.h"
 #include "reader.h"
 
 #include <stdatomic.h>
 
-enum { IMAGE, ROW, COLUMN, AXES, MOST_FILTERS = 4, MOST_OPTIONS = 5 };
+enum { IMAGE, ROW, COLUMN, AXES, MOST_FILTERS = 4 };
 
 typedef enum {
     CONTIGUOUS, /* we read it */
@@ -22,11 +21,6 @@ typedef struct {
     atomic_bool located;
     Sections *_Atomic sections; /* once some of its rows have been read alone */
 } Chunk;
-
-typedef struct {
-    H5Z_filter_t id;
-    unsigned options[MOST_OPTIONS];
-} Filter;
 
 typedef struct {
     char *path, *name; /* of the file that really holds it, and within that */
