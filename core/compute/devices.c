@@ -103,7 +103,7 @@ void bf_devices_rank(GPtrArray *devices)
         ((BfDeviceInfo *)devices->pdata[i])->index = (int)i;
 }
 
-/* CUDA's loader cuts the variable at its first colon, in place, so that child processes would lose the other drivers. */
+/* CUDA's loader cuts the variable at its first colon, in place, which hides the other drivers from child processes. */
 static cl_uint list_platforms(cl_platform_id platforms[MOST])
 {
     char *drivers = getenv("OCL_ICD_FILENAMES");
