@@ -6,10 +6,15 @@
 #include "zarr.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib/gstdio.h>
+#include <unistd.h>
 #include <zstd.h>
 
 enum { LARGEST_TILE = 256, SMALLEST_LEVEL = 128, ALIGNMENT = 64 };
+
+/* So many rows stay in a core's own cache until they are written. A whole row of tiles would not. */
+enum { PLAIN_BAND = 64 };
 
 /* Tiles of one size that overhang the edge least. */
 static void cut_side(gint64 side, gboolean sharded, gint64 *tile, gint64 *count)
@@ -32,6 +37,7 @@ Layout zarr_layout(BfTask *task, const ImageFormat *format)
         *level = (Level){.width = width, .height = height};
         cut_side(width, layout.sharded, &level->tile_width, &level->across);
         cut_side(height, layout.sharded, &level->tile_height, &level->down);
+        level->band_height = layout.compressed ? level->tile_height : MIN(level->tile_height, PLAIN_BAND);
         if (MAX(width, height) <= SMALLEST_LEVEL || layout.count == MOST_LEVELS)
             return layout;
     }
@@ -40,6 +46,11 @@ Layout zarr_layout(BfTask *task, const ImageFormat *format)
 static gint64 tile_bytes(const Layout *layout, int level)
 {
     return layout->levels[level].tile_width * layout->levels[level].tile_height * layout->sample_bytes;
+}
+
+static gint64 tile_pitch(const Layout *layout, int level)
+{
+    return layout->levels[level].tile_width * layout->sample_bytes;
 }
 
 static gint64 index_bytes(const Layout *layout, int level)
@@ -62,7 +73,7 @@ static void divide_scratch(const Layout *layout, gsize ends[PARTS])
 
     for (int level = 0; level < layout->count; level++) {
         const gsize tile = tile_bytes(layout, level), across = layout->levels[level].across;
-        sizes[BAND] = MAX(sizes[BAND], across * tile);
+        sizes[BAND] = MAX(sizes[BAND], across * layout->levels[level].band_height * tile_pitch(layout, level));
         sizes[PACKED] = MAX(sizes[PACKED], layout->compressed ? across * ZSTD_compressBound(tile) : 0);
     }
     for (int part = 0; part < PARTS; part++)
@@ -122,19 +133,17 @@ static inline void share_rows(const void *upper, const void *lower, gint64 width
         shares[width / 2] = (sample_at(upper, width - 1, bytes) + sample_at(lower, width - 1, bytes)) * 0.25F;
 }
 
-/* If the band's row `y`, counted in the slice, is the last of a pair. */
-static void share_pair(Slice *slice, gint64 y)
+/* If row `y` is the last of a pair. It begins at `row`, and goes on `stride` bytes further for each tile. */
+static void share_pair(Slice *slice, gint64 y, const guint8 *row, gint64 stride)
 {
     const Level *level = &slice->layout.levels[slice->level];
     const int bytes = slice->layout.sample_bytes;
-    const gint64 pitch = level->tile_width * bytes, within = y % level->tile_height;
 
     if (slice->level + 1 == slice->layout.count || (y % 2 == 0 && y + 1 < level->height))
         return;
     for (gint64 tile = 0; tile < level->across; tile++) {
         const gint64 left = tile * level->tile_width, width = MIN(level->tile_width, level->width - left);
-        const guint8 *lower = slice->band + (tile * level->tile_height + within) * pitch,
-                     *upper = lower - y % 2 * pitch;
+        const guint8 *lower = row + tile * stride, *upper = lower - y % 2 * level->tile_width * bytes;
         float *shares = slice->shares + y / 2 * level[1].width + left / 2;
         /* With a constant size, the compiler makes a vector loop of each. */
         if (bytes == 4)
@@ -146,50 +155,108 @@ static void share_pair(Slice *slice, gint64 y)
     }
 }
 
-/* What overhangs the edges is the fill value. */
-static void pad_band(Slice *slice, gint64 band)
+/* Where the band holds its row `y` of that tile. */
+static guint8 *band_row(const Slice *slice, gint64 tile, gint64 y)
 {
-    const Level *level = &slice->layout.levels[slice->level];
-    const gint64 bytes = slice->layout.sample_bytes, pitch = level->tile_width * bytes;
-    const gint64 rows = MIN(level->tile_height, level->height - band * level->tile_height);
-    const gint64 over = (level->across * level->tile_width - level->width) * bytes;
-
-    for (gint64 tile = 0; tile < level->across; tile++)
-        memset(slice->band + (tile * level->tile_height + rows) * pitch, 0, (level->tile_height - rows) * pitch);
-    for (gint64 y = 0; over > 0 && y < rows; y++)
-        memset(slice->band + ((level->across - 1) * level->tile_height + y + 1) * pitch - over, 0, over);
+    return slice->band +
+           (tile * slice->layout.levels[slice->level].band_height + y) * tile_pitch(&slice->layout, slice->level);
 }
 
-/* Enters the tiles in the index, and returns the bytes that they take; or -1 for lack of memory. */
-static gint64 pack_band(Slice *slice, gint64 band)
+/* Spreads bytes of the band's row `y`, from its `first` on, over the tiles. */
+static void add_to_row(Slice *slice, gint64 y, gint64 first, const guint8 *from, gint64 bytes)
+{
+    const gint64 pitch = tile_pitch(&slice->layout, slice->level);
+
+    for (gint64 tile = first / pitch, x = first % pitch; bytes > 0; x = 0, tile++) {
+        const gint64 now = MIN(bytes, pitch - x);
+        memcpy(band_row(slice, tile, y) + x, from, now);
+        from += now;
+        bytes -= now;
+    }
+}
+
+/* What overhangs the right edge is the fill value. */
+static void pad_rows(Slice *slice, gint64 rows)
+{
+    const Level *level = &slice->layout.levels[slice->level];
+    const gint64 over = (level->across * level->tile_width - level->width) * slice->layout.sample_bytes;
+
+    for (gint64 y = 0; over > 0 && y < rows; y++)
+        memset(band_row(slice, level->across - 1, y + 1) - over, 0, over);
+}
+
+/* Each tile has a fixed place. What overhangs the lower edge is never written, and so reads as zeros. */
+static int write_plain(Slice *slice, int file, gint64 top, gint64 rows)
 {
     const Layout *layout = &slice->layout;
-    const gint64 across = layout->levels[slice->level].across;
-    const gsize plain = tile_bytes(layout, slice->level);
-    ZSTD_CCtx *zstd = layout->compressed ? ZSTD_createCCtx() : NULL;
-    gint64 used = layout->compressed && !zstd ? -1 : 0;
+    const Level *level = &layout->levels[slice->level];
+    const gint64 size = tile_bytes(layout, slice->level), pitch = tile_pitch(layout, slice->level);
+    int code = 0;
 
-    if (zstd) {
-        ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
-        ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
-    }
-    for (gint64 tile = 0; tile < across && used >= 0; tile++) {
-        const gsize size = zstd ? ZSTD_compress2(zstd, slice->packed + used, ZSTD_compressBound(plain),
-                                                 slice->band + tile * plain, plain)
-                                : plain;
+    for (gint64 tile = 0; tile < level->across && code == 0; tile++) {
+        const gint64 number = top / level->tile_height * level->across + tile;
         if (layout->sharded)
-            shard_set_entry(slice->index, band * across + tile, (ShardEntry){slice->written + used, size});
+            shard_set_entry(slice->index, number, (ShardEntry){number * size, size});
+        code =
+            write_all(file, band_row(slice, tile, 0), rows * pitch, number * size + top % level->tile_height * pitch);
+        slice->written = (number + 1) * size;
+    }
+    return code;
+}
+
+static int write_packed(Slice *slice, int file, gint64 top, gint64 rows)
+{
+    const Layout *layout = &slice->layout;
+    const Level *level = &layout->levels[slice->level];
+    const gsize plain = tile_bytes(layout, slice->level);
+    ZSTD_CCtx *zstd = ZSTD_createCCtx();
+    gint64 used = 0;
+
+    if (!zstd)
+        return ENOMEM;
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
+    for (gint64 tile = 0; tile < level->across && used >= 0; tile++) {
+        memset(band_row(slice, tile, rows), 0, (level->tile_height - rows) * tile_pitch(layout, slice->level));
+        const gsize size =
+            ZSTD_compress2(zstd, slice->packed + used, ZSTD_compressBound(plain), band_row(slice, tile, 0), plain);
+        if (layout->sharded)
+            shard_set_entry(slice->index, top / level->tile_height * level->across + tile,
+                            (ShardEntry){slice->written + used, size});
         used = ZSTD_isError(size) ? -1 : used + (gint64)size;
     }
     ZSTD_freeCCtx(zstd);
-    return used;
+    if (used < 0)
+        return ENOMEM;
+    slice->written += used;
+    return write_all(file, slice->packed, used, slice->written - used);
 }
 
-static int name_file(const Writing *writing, Slice *slice, const char *draft)
+static char *draft_path(const Writing *writing, const Slice *slice)
+{
+    return g_strdup_printf("%s-%d-%ld", writing->file->temporary, slice->level, slice->z);
+}
+
+/* The band has that many rows of the slice, from `top` on. Opens `file` unless it is open. */
+static int write_band(const Writing *writing, Slice *slice, int *file, gint64 top, gint64 rows)
+{
+    if (*file < 0) {
+        g_autofree char *draft = draft_path(writing, slice);
+        if (top == 0)
+            g_unlink(draft);
+        *file = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    }
+    if (*file < 0)
+        return errno;
+    pad_rows(slice, rows);
+    return (slice->layout.compressed ? write_packed : write_plain)(slice, *file, top, rows);
+}
+
+static int name_file(const Writing *writing, Slice *slice)
 {
     const gint64 index = index_bytes(&slice->layout, slice->level);
     g_autofree char *path = slice_path(&slice->layout, writing->file->temporary, slice->level, slice->z);
-    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *folder = g_path_get_dirname(path), *draft = draft_path(writing, slice);
 
     if (index > 0)
         append_crc32c(slice->index, index - CRC_BYTES);
@@ -199,56 +266,28 @@ static int name_file(const Writing *writing, Slice *slice, const char *draft)
     return output_sync_names(writing->task, path);
 }
 
-static int write_band(const Writing *writing, Slice *slice, gint64 band)
-{
-    g_autofree char *draft = g_strdup_printf("%s-%d-%ld", writing->file->temporary, slice->level, slice->z);
-
-    pad_band(slice, band);
-    const gint64 bytes = pack_band(slice, band);
-    if (bytes < 0)
-        return ENOMEM;
-    if (band == 0)
-        g_unlink(draft);
-    const int code =
-        write_into(draft, slice->layout.compressed ? slice->packed : slice->band, bytes, slice->written, FALSE);
-    slice->written += bytes;
-    return code || band + 1 < slice->layout.levels[slice->level].down ? code : name_file(writing, slice, draft);
-}
-
-/* Spreads bytes of row `y`, from its `first` on, over the band's tiles. */
-static void add_to_row(Slice *slice, gint64 y, gint64 first, const guint8 *from, gint64 bytes)
-{
-    const Level *level = &slice->layout.levels[slice->level];
-    const gint64 pitch = level->tile_width * slice->layout.sample_bytes;
-    guint8 *row = slice->band + (first / pitch * level->tile_height + y % level->tile_height) * pitch;
-
-    for (gint64 x = first % pitch; bytes > 0; x = 0, row += level->tile_height * pitch) {
-        const gint64 now = MIN(bytes, pitch - x);
-        memcpy(row + x, from, now);
-        from += now;
-        bytes -= now;
-    }
-}
-
 int slice_add(const Writing *writing, Slice *slice, const void *samples, gint64 bytes)
 {
     const Level *level = &slice->layout.levels[slice->level];
     const gint64 row = level->width * slice->layout.sample_bytes;
-    int code = 0;
+    int code = 0, file = -1;
 
     for (gint64 done = 0, now; done < bytes && code == 0; done += now) {
         const gint64 y = slice->taken / row, x = slice->taken % row;
+        const gint64 within = y % level->tile_height % level->band_height;
         now = MIN(bytes - done, row - x);
-        add_to_row(slice, y, x, (const guint8 *)samples + done, now);
+        add_to_row(slice, within, x, (const guint8 *)samples + done, now);
         slice->taken += now;
         if (x + now < row)
             break;
         /* Now, while the rows are in the nearest cache. */
-        share_pair(slice, y);
-        if ((y + 1) % level->tile_height == 0 || y + 1 == level->height)
-            code = write_band(writing, slice, y / level->tile_height);
+        share_pair(slice, y, band_row(slice, 0, within), band_row(slice, 1, 0) - slice->band);
+        if (within + 1 == level->band_height || (y + 1) % level->tile_height == 0 || y + 1 == level->height)
+            code = write_band(writing, slice, &file, y - within, within + 1);
     }
-    return code;
+    if (file >= 0 && close(file) != 0 && code == 0)
+        code = errno;
+    return code == 0 && slice->taken == row * level->height ? name_file(writing, slice) : code;
 }
 
 /* NULL unless it is whole. Only the pages that tell this are read. */
@@ -285,20 +324,16 @@ int slice_load(const Writing *writing, Slice *slice)
         return ENODATA;
     const guint8 *bytes = (const guint8 *)g_mapped_file_get_contents(file);
     const gsize end = g_mapped_file_get_length(file) - index_bytes(layout, slice->level);
-    for (gint64 tile = 0; tile < level->across * level->down; tile++) {
-        const ShardEntry entry = !layout->compressed ? (ShardEntry){tile * plain, plain}
-                                 : layout->sharded   ? shard_entry(bytes + end, tile)
-                                                     : (ShardEntry){0, end};
-        guint8 *to = slice->band + tile % level->across * plain;
-        if (!layout->compressed)
-            memcpy(to, bytes + entry.offset, plain);
-        else if (entry.offset > end || entry.size > end - entry.offset ||
-                 unpack_zstd((Packed){bytes + entry.offset, entry.size, to, plain}) != plain)
-            return ENODATA;
-        const gint64 top = tile / level->across * level->tile_height,
-                     bottom = MIN(top + level->tile_height, level->height);
-        for (gint64 y = top; (tile + 1) % level->across == 0 && y < bottom; y++)
-            share_pair(slice, y);
+    for (gint64 y = 0; y < level->height; y++) {
+        const gint64 first = y / level->tile_height * level->across, within = y % level->tile_height;
+        for (gint64 tile = 0; layout->compressed && within == 0 && tile < level->across; tile++) {
+            const ShardEntry entry = layout->sharded ? shard_entry(bytes + end, first + tile) : (ShardEntry){0, end};
+            if (entry.offset > end || entry.size > end - entry.offset ||
+                unpack_zstd((Packed){bytes + entry.offset, entry.size, band_row(slice, tile, 0), plain}) != plain)
+                return ENODATA;
+        }
+        const guint8 *tiles = layout->compressed ? slice->band : bytes + first * plain;
+        share_pair(slice, y, tiles + within * tile_pitch(layout, slice->level), plain);
     }
     return 0;
 }

@@ -9,11 +9,13 @@ enum { ZARR_PLAIN, ZARR_ZSTD };
 
 enum { ZSTD_LEVEL = 1, MOST_LEVELS = 40 };
 
-/* A slice is cut into tiles, which are Zarr's chunks. A row of tiles is a band. */
+/* A slice is cut into tiles, which are Zarr's chunks. A band is the rows that are gathered and then
+ * written together. For compression, that is a whole row of tiles. */
 typedef struct {
     gint64 width, height;
     gint64 tile_width, tile_height; /* even, if there are several along that axis */
     gint64 across, down;
+    gint64 band_height; /* even, unless it is that of a tile */
 } Level;
 
 typedef struct {

@@ -42,6 +42,23 @@ def test_an_image_is_valid_and_has_its_pyramid_and_scale(version, model, compres
         np.testing.assert_allclose(dataset.coordinateTransformations[0].scale, np.array([3, 2, 1]) * 2**i)
 
 
+@pytest.mark.parametrize("rows, columns", [(301, 523), (64, 257), (65, 40), (513, 129), (770, 256)])
+def test_a_plain_shard_has_the_bytes_that_zarr_would_write(rows, columns):
+    """Those beyond the slice's edges too."""
+    frames = np.random.default_rng(rows).random((2, rows, columns), "f4")
+    tifffile.imwrite("in.tif", frames)
+    shell("beamflow launch read path=in.tif ! write filename=a.zarr zarr-compression=none")
+    ours = zarr.open_array("a.zarr/0", mode="r")
+    zarr.create_array("b.zarr", data=frames, chunks=ours.chunks, shards=ours.shards, compressors=None)
+
+    def tiles(path):
+        shard, count = Path(path).read_bytes(), np.prod(ours.shards) // np.prod(ours.chunks)
+        index = np.frombuffer(shard[-16 * count - 4 : -4], "<u8").reshape(count, 2)
+        return len(shard), [shard[start : start + size] for start, size in index]
+
+    assert tiles("a.zarr/0/c/1/0/0") == tiles("b.zarr/c/1/0/0")
+
+
 def read(path, more=""):
     shell(f"beamflow launch read path={path} {more} ! write filename=out.tif")
     return tifffile.imread("out.tif")
