@@ -5,21 +5,26 @@
 
 #include <errno.h>
 
-/* Of the largest size, for each thread. */
+/* Of the largest size, for each thread and besides its own. */
 enum { MOST_WAITING = 2 };
+
+/* In the place of a level: the memory is of the largest size, and waits for its next use. New pages cost more than
+ * the means do. */
+enum { SPARE = -1 };
 
 typedef struct {
     int level;
     gint64 z;
     gsize bytes;
-    float shares[];
-} Waiting;
+    float values[];
+} Shares;
 
 /* Under the file's lock. */
 typedef struct {
-    GQueue waiting; /* the oldest first */
-    gsize bytes;
-    int busy, threads; /* that have a slice now, and the most that ever had */
+    GQueue waiting; /* the first to give up first */
+    gsize bytes;    /* of those */
+    GQueue lent;    /* to the threads that have a slice now */
+    guint threads;  /* the most that ever had */
 } Pyramid;
 
 void *pyramid_new(void)
@@ -30,63 +35,99 @@ void *pyramid_new(void)
 void pyramid_free(void *pyramid)
 {
     g_queue_clear_full(&((Pyramid *)pyramid)->waiting, g_free);
+    g_queue_clear_full(&((Pyramid *)pyramid)->lent, g_free);
     g_free(pyramid);
 }
 
 gsize pyramid_memory(const Layout *layout)
 {
-    return MOST_WAITING * shares_bytes(layout, 0);
+    return (1 + MOST_WAITING) * shares_bytes(layout, 0);
 }
 
-static void count_busy(const Writing *writing, int more)
+static Shares *shares_new(const Layout *layout, int level)
 {
-    Pyramid *pyramid = writing->file->state;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writing->file->lock);
+    Shares *shares = g_try_malloc(sizeof(Shares) + shares_bytes(layout, level));
 
-    pyramid->busy += more;
-    pyramid->threads = MAX(pyramid->threads, pyramid->busy);
+    if (shares)
+        *shares = (Shares){level, 0, shares_bytes(layout, level)};
+    return shares;
 }
 
-void pyramid_expect(const Writing *writing)
+/* This and the next need the lock. */
+static Shares *take_out(Pyramid *pyramid, int level, gint64 z)
 {
-    count_busy(writing, 1);
-}
-
-/* Takes out the slice's neighbour. If that has not come, it takes over `own` instead, unless this is NULL. */
-static Waiting *meet(const Writing *writing, const Slice *slice, Waiting **own)
-{
-    Pyramid *pyramid = writing->file->state;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writing->file->lock);
-
     for (GList *link = pyramid->waiting.tail; link; link = link->prev) {
-        Waiting *other = link->data;
-        if (other->level == slice->level && other->z == (slice->z ^ 1)) {
+        Shares *shares = link->data;
+        if (shares->level == level && (level == SPARE || shares->z == z)) {
             g_queue_delete_link(&pyramid->waiting, link);
-            pyramid->bytes -= other->bytes;
-            return other;
+            pyramid->bytes -= shares->bytes;
+            return shares;
         }
-    }
-    if (own) {
-        pyramid->bytes += (*own)->bytes;
-        g_queue_push_tail(&pyramid->waiting, g_steal_pointer(own));
-    }
-    /* The oldest most likely wait for another share or an earlier run. */
-    while (pyramid->bytes > pyramid->threads * pyramid_memory(&slice->layout)) {
-        g_autofree Waiting *oldest = g_queue_pop_head(&pyramid->waiting);
-        pyramid->bytes -= oldest->bytes;
     }
     return NULL;
 }
 
-static Waiting *copy_shares(const Slice *slice)
+static void put_in(Pyramid *pyramid, const Layout *layout, Shares *shares, int level, gint64 z)
 {
-    const gsize bytes = shares_bytes(&slice->layout, slice->level);
-    Waiting *copy = g_try_malloc(sizeof(Waiting) + bytes);
-
-    if (copy) {
-        *copy = (Waiting){slice->level, slice->z, bytes};
-        memcpy(copy->shares, slice->shares, bytes);
+    shares->level = level;
+    shares->z = z;
+    pyramid->bytes += shares->bytes;
+    g_queue_remove(&pyramid->lent, shares);
+    (level == SPARE ? g_queue_push_head : g_queue_push_tail)(&pyramid->waiting, shares);
+    /* The oldest most likely wait for another share or an earlier run. */
+    while (pyramid->bytes > pyramid->threads * MOST_WAITING * shares_bytes(layout, 0)) {
+        g_autofree Shares *oldest = g_queue_pop_head(&pyramid->waiting);
+        pyramid->bytes -= oldest->bytes;
     }
+}
+
+int pyramid_expect(const Writing *writing, Slice *slice)
+{
+    Pyramid *pyramid = writing->file->state;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writing->file->lock);
+    Shares *spare = take_out(pyramid, SPARE, 0), *shares = spare ? spare : shares_new(&slice->layout, 0);
+
+    if (!shares)
+        return ENOMEM;
+    g_queue_push_tail(&pyramid->lent, shares);
+    pyramid->threads = MAX(pyramid->threads, pyramid->lent.length);
+    slice->shares = shares->values;
+    return 0;
+}
+
+static Shares *lent_to(const Slice *slice)
+{
+    return (void *)((char *)slice->shares - offsetof(Shares, values));
+}
+
+/* Takes NULL too. */
+static void give_back(const Writing *writing, const Layout *layout, Shares *shares)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writing->file->lock);
+
+    if (shares && shares->bytes == shares_bytes(layout, 0))
+        put_in(writing->file->state, layout, shares, SPARE, 0);
+    else
+        g_free(shares);
+}
+
+/* Takes out the slice's neighbour. If that has not come, it takes over `own` instead, unless this is NULL. */
+static Shares *meet(const Writing *writing, const Slice *slice, Shares **own)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writing->file->lock);
+    Shares *other = take_out(writing->file->state, slice->level, slice->z ^ 1);
+
+    if (!other && own)
+        put_in(writing->file->state, &slice->layout, g_steal_pointer(own), slice->level, slice->z);
+    return other;
+}
+
+static Shares *copy_shares(const Slice *slice)
+{
+    Shares *copy = shares_new(&slice->layout, slice->level);
+
+    if (copy)
+        memcpy(copy->values, slice->shares, copy->bytes);
     return copy;
 }
 
@@ -121,6 +162,7 @@ static int write_means(const Writing *writing, Slice *slice, const float *other)
 int pyramid_add(const Writing *writing, Slice *slice)
 {
     const gint64 images = writing->file->planned;
+    Shares *own = lent_to(slice);
     int code = 0;
 
     while (code == 0 && slice->level + 1 < slice->layout.count) {
@@ -129,15 +171,16 @@ int pyramid_add(const Writing *writing, Slice *slice)
             code = write_means(writing, slice, slice->shares);
             continue;
         }
-        g_autofree Waiting *other = meet(writing, slice, NULL);
-        /* The neighbour may come while this copies. */
-        g_autofree Waiting *own = other ? NULL : copy_shares(slice);
-        other = own ? meet(writing, slice, &own) : other;
+        /* Smaller shares wait as a copy, which takes less room. The neighbour may come while that is made. */
+        Shares *other = meet(writing, slice, slice->level == 0 ? &own : NULL);
+        g_autofree Shares *copy = other || !own ? NULL : copy_shares(slice);
+        other = copy ? meet(writing, slice, &copy) : other;
         if (!other)
             break;
-        code = write_means(writing, slice, other->shares);
+        code = write_means(writing, slice, other->values);
+        give_back(writing, &slice->layout, other);
     }
-    count_busy(writing, -1);
+    give_back(writing, &slice->layout, own);
     return code;
 }
 
@@ -148,10 +191,10 @@ static int make_from_files(const Writing *writing, Slice *slice, int level, gint
     if (code != 0 || 2 * z + 1 >= level_depth(writing->file->images, level - 1))
         return code ? code : write_means(writing, slice, slice->shares);
 
-    g_autofree Waiting *first = copy_shares(slice);
+    g_autofree Shares *first = copy_shares(slice);
     slice_begin(slice, level - 1, 2 * z + 1);
     code = first ? slice_load(writing, slice) : ENOMEM;
-    return code ? code : write_means(writing, slice, first->shares);
+    return code ? code : write_means(writing, slice, first->values);
 }
 
 typedef struct {
@@ -172,8 +215,11 @@ static void complete_some(BfTask *task, gint64 thread, void *data)
         if (slice_is_whole(&layout, file->temporary, completion->level, z))
             continue;
         writing.scratch = writing.scratch ? writing.scratch : bf_host_scratch(task, slice_scratch(&layout));
-        if (writing.scratch)
-            output_ok(task, file->path, make_from_files(&writing, slice_init(&writing), completion->level, z));
+        Slice *slice = writing.scratch ? slice_init(&writing) : NULL;
+        if (!slice || !output_ok(task, file->path, pyramid_expect(&writing, slice)))
+            return;
+        output_ok(task, file->path, make_from_files(&writing, slice, completion->level, z));
+        give_back(&writing, &layout, lent_to(slice));
     }
 }
 
@@ -181,7 +227,7 @@ int pyramid_complete(const Writing *writing)
 {
     Pyramid *pyramid = writing->file->state;
     /* The budget has room for as many threads as have written. */
-    const int threads = MAX(pyramid->threads, 1), levels = zarr_layout(writing->task, writing->format).count;
+    const int threads = (int)MAX(pyramid->threads, 1), levels = zarr_layout(writing->task, writing->format).count;
 
     g_queue_clear_full(&pyramid->waiting, g_free);
     pyramid->bytes = 0;

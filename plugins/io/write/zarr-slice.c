@@ -64,12 +64,12 @@ gsize shares_bytes(const Layout *layout, int level)
     return level + 1 < layout->count ? next->width * next->height * sizeof(float) : 0;
 }
 
-enum { HEAD, SHARES, INDEX, BAND, PACKED, PARTS };
+enum { HEAD, INDEX, BAND, PACKED, PARTS };
 
 /* Where each part of the scratch ends. */
 static void divide_scratch(const Layout *layout, gsize ends[PARTS])
 {
-    gsize sizes[PARTS] = {sizeof(Slice), shares_bytes(layout, 0), index_bytes(layout, 0)};
+    gsize sizes[PARTS] = {sizeof(Slice), index_bytes(layout, 0)};
 
     for (int level = 0; level < layout->count; level++) {
         const gsize tile = tile_bytes(layout, level), across = layout->levels[level].across;
@@ -96,8 +96,7 @@ Slice *slice_init(const Writing *writing)
 
     slice->layout = zarr_layout(writing->task, writing->format);
     divide_scratch(&slice->layout, ends);
-    slice->shares = (void *)(scratch + ends[HEAD]);
-    slice->index = scratch + ends[SHARES];
+    slice->index = scratch + ends[HEAD];
     slice->band = scratch + ends[INDEX];
     slice->packed = scratch + ends[BAND];
     return slice;

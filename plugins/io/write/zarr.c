@@ -100,10 +100,10 @@ static int put(const Writing *writing, Extent extent, const void *samples)
         const gint64 within = (extent.start + done) % bytes;
         if (within == 0) {
             slice_begin(slice_init(writing), 0, (extent.start + done) / bytes);
-            pyramid_expect(writing);
+            code = pyramid_expect(writing, slice);
         }
         now = MIN(extent.bytes - done, bytes - within);
-        code = slice_add(writing, slice, (const char *)samples + done, now);
+        code = code ? code : slice_add(writing, slice, (const char *)samples + done, now);
         if (code == 0 && within + now == bytes)
             code = pyramid_add(writing, slice);
     }

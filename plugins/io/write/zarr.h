@@ -42,7 +42,7 @@ typedef struct {
     int level;
     gint64 z;
     gint64 taken, written; /* bytes of samples, and of the file */
-    float *shares;         /* what it adds to each mean of the next level */
+    float *shares;         /* what it adds to each mean of the next level; the pyramid lends this */
     guint8 *index, *band, *packed;
 } Slice;
 
@@ -66,8 +66,8 @@ void *pyramid_new(void);
 void pyramid_free(void *pyramid);
 /* The bytes that it keeps for each thread. */
 gsize pyramid_memory(const Layout *layout);
-/* A thread begins a full-size slice. */
-void pyramid_expect(const Writing *writing);
+/* A thread begins a full-size slice, which gets its `shares`. */
+int pyramid_expect(const Writing *writing, Slice *slice);
 /* It has written that slice: writes all smaller ones that lacked only this. */
 int pyramid_add(const Writing *writing, Slice *slice);
 /* Makes those whose two halves never met in this process, from the files. */
