@@ -336,6 +336,12 @@ BF_API void *bf_data(const BfFrames *frames, gint64 index);
  * a level is (value - low) * (top level / (high - low)), clamped and cut to a whole number. NaN, and all values if the
  * range is empty, give 0. */
 BF_API void bf_accept_levels(BfTask *task, BfSample sample, float low, float high);
+/* In the `describe` of a sink with BF_IN_PIECES: a device may put large frames into a form of the sink's own, of
+ * `bytes` each. `pack` launches the kernels that fill `packed`, which has rows of BF_U8, from as many float frames. It
+ * has no bf_state(). Where levels are accepted too, a device makes only those. */
+BF_API void bf_accept_packed(BfTask *task, gsize bytes, void (*pack)(BfTask *task, BfFrames *frames, BfFrames *packed));
+/* Whether bf_in() has that form. Frames from the host, small ones and those of a tight budget do not. */
+BF_API gboolean bf_is_packed(BfTask *task);
 /* Sinks: calls `func` with the samples of frame `index` of bf_in(), piece by piece and in order, until
  * the task fails. With BF_IN_PIECES, large frames come from the device through a small buffer. */
 BF_API void bf_for_pieces(BfTask *task, gint64 index,

@@ -194,6 +194,12 @@ gboolean bf_sink_takes_levels(const BfStep *step, const BfSizes *sizes)
     return step->levels.sample != BF_F32 && bf_step_input(step, 0)->on_device && !sizes->thrifty;
 }
 
+gboolean bf_sink_takes_packed(const BfStep *step, const BfDuty *duty, const BfSizes *sizes)
+{
+    return step->packing.bytes && step->levels.sample == BF_F32 && bf_sink_takes_pieces(step, duty, sizes) &&
+           !sizes->thrifty;
+}
+
 void bf_duties_size(BfDuties *duties, const BfStage *stage, const BfSizes *sizes)
 {
     enum { MOST_FRAMES = 4096 };

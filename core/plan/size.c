@@ -69,6 +69,8 @@ static void charge_edge(Cost *cost, const BfStep *step, int port, const BfDuties
         charge(cost, FALSE, in_flight, pieces ? sizes->slot_bytes : taken);
         if (bf_sink_takes_levels(step, sizes))
             charge(cost, TRUE, in_flight, taken / 4 * (gint64)bf_sample_size(step->levels.sample));
+        if (bf_sink_takes_packed(step, duty, sizes))
+            charge(cost, TRUE, in_flight, times(duty->batch, (gint64)MIN(step->packing.bytes, (gsize)BF_ALL)));
         /* A batch stays until its last frame is downloaded or stored. */
         charge(cost, producer->on_device, MIN(waiting, batches - 1), made);
     } else if (!on_device && !bf_step_takes_any(step)) {

@@ -219,13 +219,16 @@ static void write_later(BfActor *actor, BfFrames *given)
 {
     const BfSizes *sizes = &actor->lane->stage->sizes;
     const gboolean wants_levels = bf_frames_gpu(given) && bf_sink_takes_levels(actor->step, sizes);
-    BfTask *task = bf_actor_task(actor, wants_levels ? bf_lane_slot_for(actor->lane, given) : 0);
+    const gboolean wants_packed = bf_frames_gpu(given) && bf_sink_takes_packed(actor->step, actor->duty, sizes);
+    BfTask *task = bf_actor_task(actor, wants_levels || wants_packed ? bf_lane_slot_for(actor->lane, given) : 0);
     /* A stack's frames, or an application's, may be on a device that is not the lane's. */
     const gboolean narrows = wants_levels && task->gpu == bf_frames_gpu(given);
-    g_autoptr(BfFrames) frames = narrows ? bf_narrow(task, given) : bf_frames_ref(given);
+    const gboolean packs = wants_packed && task->gpu == bf_frames_gpu(given);
+    g_autoptr(BfFrames) frames = narrows ? bf_narrow(task, given) : packs ? bf_pack(task, given) : bf_frames_ref(given);
     Job *job = begin_job(actor, write_batch, NULL);
 
-    job->is_raw = narrows || (actor->step->filter.flags & BF_RAW_SAMPLES);
+    job->task->in_is_packed = packs;
+    job->is_raw = narrows || packs || (actor->step->filter.flags & BF_RAW_SAMPLES);
     if (bf_frames_gpu(frames) && bf_sink_takes_pieces(actor->step, actor->duty, sizes)) {
         job->frames = bf_frames_ref(frames);
         job->computed = bf_gpu_mark(bf_frames_gpu(frames));

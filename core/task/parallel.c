@@ -26,6 +26,7 @@ static void call_with_task(gint64 index, void *data)
     task->position = parent->position;
     task->in = parent->in;
     task->out = parent->out;
+    task->in_is_packed = parent->in_is_packed;
     bf_task_apply(task, loop->func, index, loop->data);
     g_autoptr(GError) error = g_steal_pointer(&task->error);
     bf_task_reset(task, NULL);

@@ -23,6 +23,12 @@ typedef struct {
     float low, high;
 } BfLevels;
 
+/* See bf_accept_packed(). */
+typedef struct {
+    gsize bytes; /* 0 if it has no form of its own */
+    void (*pack)(BfTask *task, BfFrames *frames, BfFrames *packed);
+} BfPacking;
+
 /* What the step's tasks have in common. */
 typedef struct {
     GMutex lock;
@@ -43,8 +49,9 @@ struct BfStep {
     GArray *consumers; /* BfLink */
     BfFormat output;   /* for a sink, what it takes */
     BfStreamInfo info;
-    BfRegion wanted; /* sinks: what to store */
-    BfLevels levels; /* sinks */
+    BfRegion wanted;   /* sinks: what to store */
+    BfLevels levels;   /* sinks */
+    BfPacking packing; /* sinks */
 
     gboolean gathers;   /* takes one frame from each port in turn */
     GPtrArray *members; /* pixel steps: those that it computes, in order, itself last */

@@ -33,6 +33,7 @@ struct BfTask {
 
     BfFrames **in; /* during `process` */
     BfFrames *out;
+    gboolean in_is_packed;
     gint64 position; /* the last frame seen, for results */
 
     GPtrArray *temporary; /* frames that go when the callback returns */
@@ -101,6 +102,8 @@ BfFrames *bf_allocate(BfTask *task, const BfFrames *shape, BfGpu *gpu);
 BfFrames *bf_upload(BfTask *task, BfFrames *frames);
 /* Floats on the task's device, as the levels that its sink accepts. */
 BfFrames *bf_narrow(BfTask *task, BfFrames *frames);
+/* The same for the sink's own form. */
+BfFrames *bf_pack(BfTask *task, BfFrames *frames);
 /* Starts the way to the host; bf_arrive() ends it. */
 BfFrames *bf_download(BfTask *task, BfFrames *frames);
 /* Waits for a download, and unless `raw` makes floats of other samples. */

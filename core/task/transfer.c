@@ -108,6 +108,41 @@ BfFrames *bf_narrow(BfTask *task, BfFrames *frames)
     return stand_in(levels, frames);
 }
 
+void bf_accept_packed(BfTask *task, gsize bytes, void (*pack)(BfTask *task, BfFrames *frames, BfFrames *packed))
+{
+    if (task->step->filter.kind != BF_SINK || bytes == 0 || !pack)
+        bf_fail(task, BF_ERROR_FAILED, "its filter asks for packed frames, which takes a sink, a size and a function");
+    else
+        task->step->packing = (BfPacking){bytes, pack};
+}
+
+gboolean bf_is_packed(BfTask *task)
+{
+    return task->in_is_packed;
+}
+
+static void call_pack(BfTask *task, gint64 unused G_GNUC_UNUSED, void *pair)
+{
+    task->step->packing.pack(task, ((BfFrames **)pair)[0], ((BfFrames **)pair)[1]);
+}
+
+BfFrames *bf_pack(BfTask *task, BfFrames *frames)
+{
+    const BfFrames shape = {.first = frames->first,
+                            .count = frames->count,
+                            .width = (gint64)task->step->packing.bytes,
+                            .height = 1,
+                            .rows = 1,
+                            .depth = 1,
+                            .sample = BF_U8};
+    BfFrames *packed = allocate_device(task, &shape, task->gpu, BF_DEVICE);
+
+    bf_task_apply(task, call_pack, 0, (BfFrames *[]){frames, packed});
+    g_ptr_array_set_size(task->temporary, 0);
+    bf_frames_pass_metadata(packed, 0, frames);
+    return packed;
+}
+
 BfFrames *bf_upload(BfTask *task, BfFrames *frames)
 {
     BfGpu *gpu = task->gpu;

@@ -67,6 +67,23 @@ static void require_single_images(BfTask *task, Series *series)
     series->frames_per_file = 1;
 }
 
+static void pack(BfTask *task, BfFrames *frames, BfFrames *packed)
+{
+    const Series *series = bf_shared(task);
+    series->writer->pack(task, &series->format, frames, packed);
+}
+
+static void pack_on_device(BfTask *task, const Series *series)
+{
+    const BfFormat *in = bf_input(task, 0);
+    const gboolean single_floats = series->format.bits == 32 && in->depth == 1 && !in->missing_planes;
+    const gsize bytes =
+        series->writer->packed_bytes && single_floats ? series->writer->packed_bytes(task, &series->format) : 0;
+
+    if (bytes)
+        bf_accept_packed(task, bytes, pack);
+}
+
 static void describe(BfTask *task)
 {
     const char *filename = bf_string(task, "filename");
@@ -86,6 +103,7 @@ static void describe(BfTask *task)
         bf_self(task)->flags |= BF_IN_PIECES;
     if ((bf_self(task)->flags & BF_IN_PIECES) && series->format.bits < 32)
         quantize_on_device(task, &series->format);
+    pack_on_device(task, series);
     if (!filename || bf_failed(task))
         return;
 
@@ -198,7 +216,9 @@ static void put_piece(BfTask *task, const void *piece, gsize bytes, void *data)
      * change of thread. A turn begins only now that the first piece has come. */
     if (writing->writer->takes_turns && !cursor->turn)
         cursor->turn = g_mutex_locker_new(&writing->file->lock);
-    output_ok(task, writing->file->path, writing->writer->put(writing, (Extent){cursor->start, (gint64)bytes}, piece));
+    const Extent extent = {cursor->start, (gint64)bytes};
+    output_ok(task, writing->file->path,
+              (bf_is_packed(task) ? writing->writer->put_packed : writing->writer->put)(writing, extent, piece));
     cursor->start += (gint64)bytes;
 }
 
@@ -228,6 +248,8 @@ static gboolean put_frame(BfTask *task, OutputFile *file, gint64 start, gint64 i
     void *converted = buffers.converted;
 
     cursor.writing.scratch = buffers.scratch;
+    if (bf_is_packed(task))
+        cursor.start = start / image_bytes(format) * in->width;
     const gboolean in_pieces = (bf_self(task)->flags & BF_IN_PIECES) != 0;
     if (in_pieces)
         bf_for_pieces(task, i, converted && in->sample == BF_F32 ? put_levels : put_piece, &cursor);

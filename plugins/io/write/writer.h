@@ -78,6 +78,13 @@ struct Writer {
     /* Lets go of the file, finished or not. The record of finished work decides whether its temporary stays. */
     int (*abort)(OutputFile *file);
 
+    /* These three may be NULL. The bytes of a form of float images that a device can make for it; 0 for none. */
+    gsize (*packed_bytes)(BfTask *task, const ImageFormat *format);
+    /* Launches the kernels for that. */
+    void (*pack)(BfTask *task, const ImageFormat *format, BfFrames *images, BfFrames *packed);
+    /* As `put`, but `extent` counts as if the packed images lay back to back. */
+    int (*put_packed)(const Writing *writing, Extent extent, const void *bytes);
+
     /* For append=true, or NULL. The images that the file of `bytes` has now; -1 unless they are like ours. */
     gint64 (*count_old)(const Writing *writing, gint64 bytes);
     /* Puts those. */

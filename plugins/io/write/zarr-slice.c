@@ -53,6 +53,12 @@ static gint64 tile_pitch(const Layout *layout, int level)
     return layout->levels[level].tile_width * layout->sample_bytes;
 }
 
+/* Of all its tiles, uncompressed. */
+static gint64 plain_bytes(const Layout *layout, int level)
+{
+    return layout->levels[level].across * layout->levels[level].down * tile_bytes(layout, level);
+}
+
 static gint64 index_bytes(const Layout *layout, int level)
 {
     return layout->sharded ? layout->levels[level].across * layout->levels[level].down * SHARD_ENTRY + CRC_BYTES : 0;
@@ -64,7 +70,7 @@ gsize shares_bytes(const Layout *layout, int level)
     return level + 1 < layout->count ? next->width * next->height * sizeof(float) : 0;
 }
 
-enum { HEAD, INDEX, BAND, PACKED, PARTS };
+enum { HEAD, INDEX, BAND, COMPRESSED, PARTS };
 
 /* Where each part of the scratch ends. */
 static void divide_scratch(const Layout *layout, gsize ends[PARTS])
@@ -74,7 +80,7 @@ static void divide_scratch(const Layout *layout, gsize ends[PARTS])
     for (int level = 0; level < layout->count; level++) {
         const gsize tile = tile_bytes(layout, level), across = layout->levels[level].across;
         sizes[BAND] = MAX(sizes[BAND], across * layout->levels[level].band_height * tile_pitch(layout, level));
-        sizes[PACKED] = MAX(sizes[PACKED], layout->compressed ? across * ZSTD_compressBound(tile) : 0);
+        sizes[COMPRESSED] = MAX(sizes[COMPRESSED], layout->compressed ? across * ZSTD_compressBound(tile) : 0);
     }
     for (int part = 0; part < PARTS; part++)
         ends[part] = (part ? ends[part - 1] : 0) + (sizes[part] + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -85,7 +91,7 @@ gsize slice_scratch(const Layout *layout)
     gsize ends[PARTS];
 
     divide_scratch(layout, ends);
-    return ends[PACKED];
+    return ends[COMPRESSED];
 }
 
 Slice *slice_init(const Writing *writing)
@@ -98,7 +104,7 @@ Slice *slice_init(const Writing *writing)
     divide_scratch(&slice->layout, ends);
     slice->index = scratch + ends[HEAD];
     slice->band = scratch + ends[INDEX];
-    slice->packed = scratch + ends[BAND];
+    slice->compressed = scratch + ends[BAND];
     return slice;
 }
 
@@ -185,7 +191,7 @@ static void pad_rows(Slice *slice, gint64 rows)
 }
 
 /* Each tile has a fixed place. What overhangs the lower edge is never written, and so reads as zeros. */
-static int write_plain(Slice *slice, int file, gint64 top, gint64 rows)
+static int write_plain(const Slice *slice, int file, gint64 top, gint64 rows)
 {
     const Layout *layout = &slice->layout;
     const Level *level = &layout->levels[slice->level];
@@ -194,16 +200,13 @@ static int write_plain(Slice *slice, int file, gint64 top, gint64 rows)
 
     for (gint64 tile = 0; tile < level->across && code == 0; tile++) {
         const gint64 number = top / level->tile_height * level->across + tile;
-        if (layout->sharded)
-            shard_set_entry(slice->index, number, (ShardEntry){number * size, size});
         code =
             write_all(file, band_row(slice, tile, 0), rows * pitch, number * size + top % level->tile_height * pitch);
-        slice->written = (number + 1) * size;
     }
     return code;
 }
 
-static int write_packed(Slice *slice, int file, gint64 top, gint64 rows)
+static int write_compressed(Slice *slice, int file, gint64 top, gint64 rows)
 {
     const Layout *layout = &slice->layout;
     const Level *level = &layout->levels[slice->level];
@@ -218,7 +221,7 @@ static int write_packed(Slice *slice, int file, gint64 top, gint64 rows)
     for (gint64 tile = 0; tile < level->across && used >= 0; tile++) {
         memset(band_row(slice, tile, rows), 0, (level->tile_height - rows) * tile_pitch(layout, slice->level));
         const gsize size =
-            ZSTD_compress2(zstd, slice->packed + used, ZSTD_compressBound(plain), band_row(slice, tile, 0), plain);
+            ZSTD_compress2(zstd, slice->compressed + used, ZSTD_compressBound(plain), band_row(slice, tile, 0), plain);
         if (layout->sharded)
             shard_set_entry(slice->index, top / level->tile_height * level->across + tile,
                             (ShardEntry){slice->written + used, size});
@@ -228,7 +231,7 @@ static int write_packed(Slice *slice, int file, gint64 top, gint64 rows)
     if (used < 0)
         return ENOMEM;
     slice->written += used;
-    return write_all(file, slice->packed, used, slice->written - used);
+    return write_all(file, slice->compressed, used, slice->written - used);
 }
 
 static char *draft_path(const Writing *writing, const Slice *slice)
@@ -248,7 +251,16 @@ static int write_band(const Writing *writing, Slice *slice, int *file, gint64 to
     if (*file < 0)
         return errno;
     pad_rows(slice, rows);
-    return (slice->layout.compressed ? write_packed : write_plain)(slice, *file, top, rows);
+    return slice->layout.compressed ? write_compressed(slice, *file, top, rows) : write_plain(slice, *file, top, rows);
+}
+
+static void index_plain(Slice *slice)
+{
+    const gint64 size = tile_bytes(&slice->layout, slice->level);
+
+    slice->written = plain_bytes(&slice->layout, slice->level);
+    for (gint64 tile = 0; slice->layout.sharded && tile < slice->written / size; tile++)
+        shard_set_entry(slice->index, tile, (ShardEntry){tile * size, size});
 }
 
 static int name_file(const Writing *writing, Slice *slice)
@@ -257,6 +269,8 @@ static int name_file(const Writing *writing, Slice *slice)
     g_autofree char *path = slice_path(&slice->layout, writing->file->temporary, slice->level, slice->z);
     g_autofree char *folder = g_path_get_dirname(path), *draft = draft_path(writing, slice);
 
+    if (!slice->layout.compressed)
+        index_plain(slice);
     if (index > 0)
         append_crc32c(slice->index, index - CRC_BYTES);
     const int code = write_into(draft, slice->index, index, slice->written, bf_share(writing->task)->sync);
@@ -289,13 +303,32 @@ int slice_add(const Writing *writing, Slice *slice, const void *samples, gint64 
     return code == 0 && slice->taken == row * level->height ? name_file(writing, slice) : code;
 }
 
+gsize slice_packed_bytes(const Layout *layout)
+{
+    return plain_bytes(layout, 0) + shares_bytes(layout, 0);
+}
+
+int slice_add_packed(const Writing *writing, Slice *slice, const void *packed, gint64 bytes)
+{
+    const gint64 plain = plain_bytes(&slice->layout, 0), first = slice->taken, stored = CLAMP(plain - first, 0, bytes);
+    g_autofree char *draft = draft_path(writing, slice);
+
+    if (first == 0)
+        g_unlink(draft);
+    const int code = stored ? write_into(draft, packed, stored, first, FALSE) : 0;
+    if (stored < bytes)
+        memcpy((char *)slice->shares + first + stored - plain, (const char *)packed + stored, bytes - stored);
+    slice->taken += bytes;
+    return code == 0 && slice->taken == (gint64)slice_packed_bytes(&slice->layout) ? name_file(writing, slice) : code;
+}
+
 /* NULL unless it is whole. Only the pages that tell this are read. */
 static GMappedFile *map_slice(const Layout *layout, const char *volume, int level, gint64 z)
 {
     g_autofree char *path = slice_path(layout, volume, level, z);
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
     const gsize size = file ? g_mapped_file_get_length(file) : 0, index = index_bytes(layout, level);
-    const gsize plain = layout->levels[level].across * layout->levels[level].down * tile_bytes(layout, level);
+    const gsize plain = plain_bytes(layout, level);
 
     if (size <= index)
         return NULL;

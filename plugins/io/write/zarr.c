@@ -90,9 +90,10 @@ static int close_volume(OutputFile *file)
     return 0;
 }
 
-static int put(const Writing *writing, Extent extent, const void *samples)
+/* Each slice comes as that many `bytes`, which `add` takes. */
+static int put_slices(const Writing *writing, Extent extent, const void *samples, gint64 bytes,
+                      int (*add)(const Writing *writing, Slice *slice, const void *samples, gint64 bytes))
 {
-    const gint64 bytes = image_bytes(writing->format);
     Slice *slice = writing->scratch;
     int code = 0;
 
@@ -103,11 +104,39 @@ static int put(const Writing *writing, Extent extent, const void *samples)
             code = pyramid_expect(writing, slice);
         }
         now = MIN(extent.bytes - done, bytes - within);
-        code = code ? code : slice_add(writing, slice, (const char *)samples + done, now);
+        code = code ? code : add(writing, slice, (const char *)samples + done, now);
         if (code == 0 && within + now == bytes)
             code = pyramid_add(writing, slice);
     }
     return code;
+}
+
+static int put(const Writing *writing, Extent extent, const void *samples)
+{
+    return put_slices(writing, extent, samples, image_bytes(writing->format), slice_add);
+}
+
+/* The host is short of time for tiles and means only if it does not compress. */
+static gsize packed_bytes(BfTask *task, const ImageFormat *format)
+{
+    const Layout layout = zarr_layout(task, format);
+    return layout.compressed ? 0 : slice_packed_bytes(&layout);
+}
+
+static void pack(BfTask *task, const ImageFormat *format, BfFrames *images, BfFrames *packed)
+{
+    const Level level = zarr_layout(task, format).levels[0];
+
+    BF_LAUNCH(task, bf_kernel(task, bf_program(task, "io/zarr.cl", NULL), NULL),
+              bf_grid(level.across * level.tile_width, level.down * level.tile_height, images->count),
+              BF_AS_FRAMES(images), BF_AS_BUFFER(packed), BF_AS_LONG(packed->width / (gint64)sizeof(float)),
+              BF_AS_INT(level.tile_width), BF_AS_INT(level.tile_height), BF_AS_INT(level.across),
+              BF_AS_INT(level.down));
+}
+
+static int put_packed(const Writing *writing, Extent extent, const void *bytes)
+{
+    return put_slices(writing, extent, bytes, (gint64)packed_bytes(writing->task, writing->format), slice_add_packed);
 }
 
 /* The other share keeps its own name for the file if it can, in case this one is killed. */
@@ -164,4 +193,5 @@ static int commit(const Writing *writing)
 
 WRITER(zarr, .endings = (const char *const[]){".zarr", NULL}, .is_folder = TRUE, .describe = describe, .check = check,
        .room = room, .memory = memory, .holds = holds, .is_whole = is_whole, .open = open_volume, .put = put,
-       .adopt = adopt, .commit = commit, .abort = close_volume);
+       .adopt = adopt, .commit = commit, .abort = close_volume, .packed_bytes = packed_bytes, .pack = pack,
+       .put_packed = put_packed);

@@ -43,7 +43,7 @@ typedef struct {
     gint64 z;
     gint64 taken, written; /* bytes of samples, and of the file */
     float *shares;         /* what it adds to each mean of the next level; the pyramid lends this */
-    guint8 *index, *band, *packed;
+    guint8 *index, *band, *compressed;
 } Slice;
 
 /* Of the means of a level's next one. */
@@ -57,6 +57,9 @@ Slice *slice_init(const Writing *writing);
 void slice_begin(Slice *slice, int level, gint64 z);
 /* Takes the next samples. With the last, the file gets its name and `shares` is complete. */
 int slice_add(const Writing *writing, Slice *slice, const void *samples, gint64 bytes);
+/* The same for the next bytes of a packed slice: its uncompressed tiles, and then its shares. */
+int slice_add_packed(const Writing *writing, Slice *slice, const void *packed, gint64 bytes);
+gsize slice_packed_bytes(const Layout *layout);
 /* Fills `shares` from the file. */
 int slice_load(const Writing *writing, Slice *slice);
 

@@ -134,3 +134,20 @@ def test_levels_that_come_in_pieces_are_whole(output, bits):
     tifffile.imwrite("in.tif", frames, photometric="minisblack")
     shell(f"{READ} ! flip ! flip {write} bits={bits} minimum=0 maximum={top}")
     np.testing.assert_array_equal(load(name), np.floor(np.clip(frames, 0, top)))
+
+
+@pytest.mark.parametrize("version", ["0.5", "0.4"])
+@pytest.mark.parametrize("rows, columns", [(1024, 1280), (1031, 1101), (1100, 1031), (9, 120001), (8193, 129)])
+def test_a_device_packs_zarr_as_the_host_does(rows, columns, version):
+    frames = np.random.default_rng(rows).normal(0, 1e3, (3, rows, columns)).astype("f4")
+    tifffile.imwrite("in.tif", frames, photometric="minisblack")
+    write = f"! write filename=a.zarr ome-zarr-version={version} --trace=trace.json"
+    shell(f"{READ} {write}")
+    from_host = contents()
+    assert "pack_slice" not in Path("trace.json").read_text()
+    shell(f"rm -r a.zarr; {READ} ! flip ! flip {write}")
+    assert "pack_slice" in Path("trace.json").read_text()
+    assert contents() == from_host
+    shell(f"rm -r a.zarr; for i in 2 1; do {READ} ! flip ! flip {write} --share $i/2; done")
+    assert contents() == from_host
+    np.testing.assert_array_equal(load("a.zarr"), frames)
