@@ -7,14 +7,14 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import Bench
+from harness import Bench, Trial
 from reference import Array, expected_slice, read_sampled, require_close, sampled
-from standard import plain_seconds, reconstruct, standard_scan
+from standard import plain_run, reconstruct, standard_scan
 
 TILE = 256  # the side of a Zarr chunk
 
 
-def time_into(bench: Bench, options: str, load: Callable[[Path, int], Array]) -> float:
+def run_into(bench: Bench, options: str, load: Callable[[Path, int], Array]) -> Trial:
     """`load` gives the sampled pixels of a slice in the output folder."""
     scan = standard_scan(bench)
 
@@ -22,7 +22,7 @@ def time_into(bench: Bench, options: str, load: Callable[[Path, int], Array]) ->
         for row in 0, scan.rows // 2, scan.rows - 1:
             require_close(f"slice {row}", load(bench.out, row), expected_slice(scan, row, scan.axis, "fourier"), 2e-3)
 
-    return bench.time(reconstruct(scan, options), check).seconds
+    return bench.checked(reconstruct(scan, options), check)
 
 
 def samples_of(image: Array) -> Array:
@@ -62,13 +62,13 @@ def outputs(bench: Bench) -> None:
         ("--format zarr", load_zarr, 1.3),
         ("--format hdf5-split", load_hdf5, 1.15),
     ]
-    for options, load, target in jobs:
-        seconds = time_into(bench, options, load)
-        ratio = seconds / plain_seconds(bench)
+    plain, *others = bench.in_turn(plain_run(bench), *(run_into(bench, options, load) for options, load, _ in jobs))
+    for (options, _, target), seconds in zip(jobs, others):
+        ratio = seconds / plain
         bench.add(f"With `{options}`", f"{seconds:.2f} s: {ratio:.2f} x the plain run", f"{target} x", ratio <= target)
 
     scan = standard_scan(bench)
     floor = one_file_seconds(bench, scan.rows, 4 * scan.width**2)
-    seconds = time_into(bench, "--format hdf5", load_hdf5)
+    (seconds,) = bench.in_turn(run_into(bench, "--format hdf5", load_hdf5))
     measured = f"{seconds:.2f} s: {seconds / floor:.2f} x the {floor:.2f} s of one thread writing one such file"
     bench.add("With `--format hdf5`", measured, "1.4 x", seconds <= 1.4 * floor)

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 CORES = len(os.sched_getaffinity(0))
+Trial = Callable[[], float]  # does a job once, and gives its seconds
 
 
 class WrongResult(Exception):
@@ -85,6 +86,20 @@ class Bench:
             check()
         return Timing(statistics.median(t.seconds for t in timings), max(t.peak_bytes for t in timings))
 
+    def checked(self, command: str, check: Callable[[], None]) -> Trial:
+        def trial() -> float:
+            seconds = self.once(command).seconds
+            check()
+            return seconds
+
+        return trial
+
+    def in_turn(self, *trials: Trial) -> list[float]:
+        """The median of each, after a round that warms the caches. A host's speed drifts by a tenth within minutes,
+        so jobs with a close ratio take turns."""
+        rounds = [[trial() for trial in trials] for _ in range(1 + self.repeats)]
+        return [statistics.median(seconds) for seconds in zip(*rounds[1:])]
+
     def trace(self, command: str, check: Callable[[], None]) -> Any:
         """The spans of a run with warm caches."""
         self.once(command)
@@ -100,7 +115,7 @@ class Bench:
     def report(self) -> Any:
         return json.loads((self.out / "report.json").read_text())
 
-    def copy_floor(self, inputs: list[Path], files: int, file_bytes: int) -> float:
+    def copying(self, inputs: list[Path], files: int, file_bytes: int) -> Trial:
         """Reading the inputs, then writing as many bytes as the output has, on all cores."""
         size = max(file_bytes, *(path.stat().st_size for path in inputs))
         buffers = [memoryview(bytearray(os.urandom(size))) for _ in range(CORES)]
@@ -123,8 +138,10 @@ class Bench:
                 list(pool.map(write, range(CORES)))
             return time.perf_counter() - began
 
-        copy()
-        return statistics.median(copy() for _ in range(self.repeats))
+        return copy
+
+    def copy_floor(self, inputs: list[Path], files: int, file_bytes: int) -> float:
+        return self.in_turn(self.copying(inputs, files, file_bytes))[0]
 
     def add(self, job: str, measured: str, target: str = "", met: bool | None = None) -> None:
         self.rows.append((job, measured, target, {None: "", True: "yes", False: "NO"}[met]))

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import peers
 import tifffile
-from harness import CORES, Bench, WrongResult
+from harness import CORES, Bench, Trial, WrongResult
 from reference import Scan, check_slices
 
 GIB = 1 << 30
@@ -40,14 +40,24 @@ def time_slices(bench: Bench, scan: Scan, options: str = "", rows: range | None 
     return bench.time(reconstruct(scan, options), check).seconds
 
 
+def plain_run(bench: Bench) -> Trial:
+    """The standard scan with a given axis, which other jobs are compared with."""
+    scan = standard_scan(bench)
+    return bench.checked(reconstruct(scan), partial(check_slices, scan, bench.out, ALL_ROWS))
+
+
 _plain: dict[Path, float] = {}
 
 
 def plain_seconds(bench: Bench) -> float:
-    """The standard scan with a given axis, which other jobs are compared with."""
     if bench.folder not in _plain:
-        _plain[bench.folder] = time_slices(bench, standard_scan(bench))
+        _plain[bench.folder] = bench.in_turn(plain_run(bench))[0]
     return _plain[bench.folder]
+
+
+def copying(bench: Bench) -> Trial:
+    scan = standard_scan(bench)
+    return bench.copying(scan.files(), scan.rows, 4 * scan.width**2)
 
 
 _floors: dict[Path, float] = {}
@@ -55,8 +65,7 @@ _floors: dict[Path, float] = {}
 
 def copy_seconds(bench: Bench) -> float:
     if bench.folder not in _floors:
-        scan = standard_scan(bench)
-        _floors[bench.folder] = bench.copy_floor(scan.files(), scan.rows, 4 * scan.width**2)
+        _floors[bench.folder] = bench.in_turn(copying(bench))[0]
     return _floors[bench.folder]
 
 
@@ -129,9 +138,11 @@ def automatic_axis(bench: Bench) -> None:
             raise WrongResult(f"the scan is sound, but: {bench.report()['warnings']}")
         check_slices(scan, bench.out, ALL_ROWS, axis=axis)
 
-    seconds = bench.time(reconstruct(scan, "--axis auto"), check).seconds
-    more, ratio = seconds - plain_seconds(bench), seconds / copy_seconds(bench)
-    bench.add("Standard scan with no option", f"{seconds:.2f} s: {ratio:.2f} x the floor", "2.0 x", ratio <= 2)
+    seconds, plain, floor = bench.in_turn(
+        bench.checked(reconstruct(scan, "--axis auto"), check), plain_run(bench), copying(bench)
+    )
+    more, measured = seconds - plain, f"{seconds:.2f} s: {seconds / floor:.2f} x the floor of {floor:.2f} s"
+    bench.add("Standard scan with no option", measured, "2.0 x", seconds <= 2 * floor)
     bench.add("The same with `--axis auto`", f"{more:.2f} s more", "0.3 s", more <= 0.3)
 
 
