@@ -501,9 +501,9 @@ typedef enum { BF_FORWARD, BF_INVERSE } BfDirection;
  * back in `data`. An axis of length 1 is left alone. Any lengths work; small factors are fastest. */
 BF_API void bf_fft(BfTask *task, BfFrames *data, BfDirection direction, gint64 x, gint64 y, gint64 z, gint64 count);
 
-/* In `describe`: the filter will transform that size. A GPU's plan takes up to a second to build, which then goes on
- * beside the rest of the planning. */
-BF_API void bf_expect_fft(BfTask *task, gint64 x, gint64 y, gint64 z);
+/* In `describe`: the filter will transform that size in that direction. A GPU's plan takes up to a second to build,
+ * which then goes on beside the rest of the planning, and leaves out the other direction. */
+BF_API void bf_expect_fft(BfTask *task, BfDirection direction, gint64 x, gint64 y, gint64 z);
 
 /* The task's device. Allocated by the core; later releases may add fields at the end. The handles
  * are borrowed, for other OpenCL libraries; work on the in-order `queue` needs no events. */

@@ -1,5 +1,5 @@
-/* A plan takes up to seconds to build and fixes the number of transforms. So each size has one
- * plan, for a chunk that depends on the size and the device alone. That also keeps results independent of the batch. */
+/* A plan takes up to seconds to build and fixes the number of transforms. So a plan is for
+ * a chunk that depends on the size and the device alone. That also keeps results independent of the batch. */
 #include "fft.h"
 
 #include "text.h"
@@ -10,7 +10,8 @@ enum { CHUNK = 1 << 15, MOST_UNITS = 128, MOST_IN_CHUNK = 1 << 14 };
 
 struct BfFftPlan {
     gint64 size[3], chunk;
-    GMutex lock; /* so that building one plan holds up only those who need it */
+    int directions; /* each has kernels of its own */
+    GMutex lock;    /* so that building one plan holds up only those who need it */
     BfVkfft *vkfft;
     BfGpu *gpu;
     GThread *builder; /* if it was asked for ahead; under the GPU node's lock */
@@ -26,17 +27,23 @@ void bf_fft_plan_free(BfFftPlan *plan)
     g_free(plan);
 }
 
-static BfFftPlan *plan_for(BfGpu *gpu, const gint64 size[3])
+/* If none serves that direction, a new one gets the `directions`. */
+static BfFftPlan *plan_for(BfGpu *gpu, const gint64 size[3], BfDirection direction, int directions)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
 
-    for (guint i = 0; i < gpu->ffts->len; i++)
-        if (memcmp(((BfFftPlan *)gpu->ffts->pdata[i])->size, size, 3 * sizeof *size) == 0)
-            return gpu->ffts->pdata[i];
+    for (guint i = 0; i < gpu->ffts->len; i++) {
+        BfFftPlan *known = gpu->ffts->pdata[i];
+        if (memcmp(known->size, size, sizeof known->size) == 0 && (known->directions >> direction & 1))
+            return known;
+    }
     const gint64 fitting =
         CHUNK * (gpu->public.is_cpu ? 1 : MIN(gpu->info->units, MOST_UNITS)) / (size[0] * size[1] * size[2]);
     BfFftPlan *plan = g_new(BfFftPlan, 1);
-    *plan = (BfFftPlan){.size = {size[0], size[1], size[2]}, .chunk = CLAMP(fitting, 1, MOST_IN_CHUNK), .gpu = gpu};
+    *plan = (BfFftPlan){.size = {size[0], size[1], size[2]},
+                        .chunk = CLAMP(fitting, 1, MOST_IN_CHUNK),
+                        .directions = directions,
+                        .gpu = gpu};
     g_mutex_init(&plan->lock);
     g_ptr_array_add(gpu->ffts, plan);
     return plan;
@@ -44,7 +51,7 @@ static BfFftPlan *plan_for(BfGpu *gpu, const gint64 size[3])
 
 static gboolean build(BfGpu *gpu, BfFftPlan *plan, GError **error)
 {
-    const int code = bf_vkfft_new(gpu, plan->size, plan->chunk, &plan->vkfft);
+    const int code = bf_vkfft_new(gpu, plan->size, plan->chunk, plan->directions, &plan->vkfft);
     return code == 0 || bf_set_error(error, BF_ERROR_DEVICE,
                                      "VkFFT cannot plan a transform of %ld x %ld x %ld on '%s' (its error %d)",
                                      plan->size[0], plan->size[1], plan->size[2], gpu->info->name, code);
@@ -61,9 +68,9 @@ static void *build_quietly(void *data)
     return NULL;
 }
 
-void bf_gpu_expect_fft(BfGpu *gpu, const gint64 size[3])
+void bf_gpu_expect_fft(BfGpu *gpu, const gint64 size[3], BfDirection direction)
 {
-    BfFftPlan *plan = plan_for(gpu, size);
+    BfFftPlan *plan = plan_for(gpu, size, direction, 1 << direction);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
 
     if (!plan->builder)
@@ -117,7 +124,7 @@ gboolean bf_gpu_fft(BfGpu *gpu, cl_mem data, gsize offset, const gint64 size[3],
     if (each == sizeof(cl_float2))
         return TRUE;
 
-    BfFftPlan *plan = plan_for(gpu, size);
+    BfFftPlan *plan = plan_for(gpu, size, direction, BF_BOTH_DIRECTIONS);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&plan->lock);
     gboolean ok = plan->vkfft || build(gpu, plan, error);
 

@@ -9,8 +9,8 @@ typedef struct BfFftPlan BfFftPlan;
 gboolean bf_gpu_fft(BfGpu *gpu, cl_mem data, gsize offset, const gint64 size[3], gint64 count, BfDirection direction,
                     GError **error);
 
-/* Begins to build the plan for that size in the background. */
-void bf_gpu_expect_fft(BfGpu *gpu, const gint64 size[3]);
+/* Begins to build the plan for that size and direction in the background. */
+void bf_gpu_expect_fft(BfGpu *gpu, const gint64 size[3], BfDirection direction);
 
 /* Returns when those plans are built. */
 void bf_gpu_wait_for_ffts(BfGpu *gpu);

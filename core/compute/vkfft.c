@@ -17,7 +17,7 @@ struct BfVkfft {
     uint64_t bytes;
 };
 
-int bf_vkfft_new(BfGpu *gpu, const gint64 size[3], gint64 count, BfVkfft **result)
+int bf_vkfft_new(BfGpu *gpu, const gint64 size[3], gint64 count, int directions, BfVkfft **result)
 {
     BfVkfft *plan = *result = g_new0(BfVkfft, 1);
     VkFFTConfiguration configuration = {0};
@@ -29,6 +29,8 @@ int bf_vkfft_new(BfGpu *gpu, const gint64 size[3], gint64 count, BfVkfft **resul
         if (size[axis] > 1)
             configuration.size[configuration.FFTdim++] = size[axis];
     configuration.numberBatches = count;
+    configuration.makeForwardPlanOnly = directions == 1 << BF_FORWARD;
+    configuration.makeInversePlanOnly = directions == 1 << BF_INVERSE;
     configuration.platform = &plan->platform;
     configuration.device = &plan->device.device;
     configuration.context = &plan->device.context;

@@ -346,7 +346,7 @@ void bf_launch_own_kernel(BfTask *task)
     bf_launch(task, kernel, bf_grid_of(bf_out(task)), args, count);
 }
 
-void bf_expect_fft(BfTask *task, gint64 x, gint64 y, gint64 z)
+void bf_expect_fft(BfTask *task, BfDirection direction, gint64 x, gint64 y, gint64 z)
 {
     const BfContext *context = task->step->context;
 
@@ -356,7 +356,7 @@ void bf_expect_fft(BfTask *task, gint64 x, gint64 y, gint64 z)
     /* A CPU's cores have no time to spare for it. */
     for (int i = 0; MIN(x, MIN(y, z)) > 0 && x * y * z > 1 && gpu_of(task) && i < bf_context_devices(context); i++)
         if (!bf_context_gpu(context, i)->public.is_cpu)
-            bf_gpu_expect_fft(bf_context_gpu(context, i), (gint64[]){x, y, z});
+            bf_gpu_expect_fft(bf_context_gpu(context, i), (gint64[]){x, y, z}, direction);
 }
 
 void bf_fft(BfTask *task, BfFrames *data, BfDirection direction, gint64 x, gint64 y, gint64 z, gint64 count)

@@ -129,8 +129,8 @@ void gridding_expect(BfTask *task, GriddingSize size)
     /* Larger grids may be refused yet, and their plans would take device memory. */
     if (side_for(size) > 16384)
         return;
-    bf_expect_fft(task, side_for(size), side_for(size), 1);
-    bf_expect_fft(task, size.length, 1, 1);
+    bf_expect_fft(task, BF_INVERSE, side_for(size), side_for(size), 1);
+    bf_expect_fft(task, BF_FORWARD, size.length, 1, 1);
 }
 
 gsize gridding_work_bytes(GriddingSize size, gint64 slices)

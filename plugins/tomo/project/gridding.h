@@ -19,7 +19,7 @@ typedef struct {
     gint64 bins, side;
 } Gridding;
 
-/* In `describe`: lets its transforms be planned early. */
+/* In `describe`: lets the transforms of back-projection be planned early. */
 void gridding_expect(BfTask *task, GriddingSize size);
 /* For a parallel beam. The rows' spectra are multiplied by `gain`; with NULL they are not filtered, and it
  * can project too. */
