@@ -14,6 +14,8 @@ static const struct {
     {"tomo/direct.cl", "backproject roi-width=70 roi-height=35 axis-pos=19.3", 1e-5},
     {"tomo/direct.cl", "filtered-backproject method=direct axis=21.7", 1e-4},
     {"tomo/gridding.cl", "filtered-backproject axis=21.7", 1e-5},
+    /* The first has a plan for the rows in one direction, and `ifft` needs the other. */
+    {"tomo/gridding.cl", "filtered-backproject axis=21.7 ! fft size-x=128 ! ifft", 1e-5},
     {"tomo/volume.cl tomo/cells.cl", "volume-backproject source-to-detector=300", 1e-4},
     {"tomo/volume.cl tomo/cells.cl", "volume-backproject source-to-detector=130 fan=true", 1e-4},
     {"tomo/volume.cl tomo/cells.cl", "volume-backproject source-to-detector=400 center-row=-3", 1e-4},
