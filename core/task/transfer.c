@@ -136,9 +136,11 @@ BfFrames *bf_pack(BfTask *task, BfFrames *frames)
                             .depth = 1,
                             .sample = BF_U8};
     BfFrames *packed = allocate_device(task, &shape, task->gpu, BF_DEVICE);
+    /* The task may own `frames` too. */
+    const gsize mark = bf_mark(task);
 
     bf_task_apply(task, call_pack, 0, (BfFrames *[]){frames, packed});
-    g_ptr_array_set_size(task->temporary, 0);
+    bf_release_since(task, mark);
     bf_frames_pass_metadata(packed, 0, frames);
     return packed;
 }

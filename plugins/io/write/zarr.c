@@ -136,7 +136,8 @@ static void pack(BfTask *task, const ImageFormat *format, BfFrames *images, BfFr
 
 static int put_packed(const Writing *writing, Extent extent, const void *bytes)
 {
-    return put_slices(writing, extent, bytes, (gint64)packed_bytes(writing->task, writing->format), slice_add_packed);
+    const Layout layout = zarr_layout(writing->task, writing->format);
+    return put_slices(writing, extent, bytes, (gint64)slice_packed_bytes(&layout), slice_add_packed);
 }
 
 /* The other share keeps its own name for the file if it can, in case this one is killed. */
