@@ -137,10 +137,10 @@ BfFrames *bf_pack(BfTask *task, BfFrames *frames)
                             .sample = BF_U8};
     BfFrames *packed = allocate_device(task, &shape, task->gpu, BF_DEVICE);
     /* The task may own `frames` too. */
-    const gsize mark = bf_mark(task);
+    const guint owned = task->temporary->len;
 
     bf_task_apply(task, call_pack, 0, (BfFrames *[]){frames, packed});
-    bf_release_since(task, mark);
+    g_ptr_array_set_size(task->temporary, (int)owned);
     bf_frames_pass_metadata(packed, 0, frames);
     return packed;
 }
