@@ -204,12 +204,21 @@ void bf_source_advance(BfActor *actor)
         bf_actor_end(actor);
 }
 
+/* A lane begins its next part before the last is written, but the plan has memory for the batches of only one. */
+static gint64 most_writes(const BfActor *actor)
+{
+    const BfDuty *duty = actor->duty;
+    const gint64 batches = (duty->region.end - duty->region.first - 1) / duty->emits + 1;
+
+    return actor->lane->stage->parts->len > 1 ? CLAMP(batches, 1, duty->in_flight) : duty->in_flight;
+}
+
 /* Waits for room among the writers and, at an in-turn sink, for the parts before this one. */
 static gboolean wait_to_write(BfActor *actor, gint64 first)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&actor->flow->lock);
 
-    while ((actor->in_flight >= actor->duty->in_flight || (in_turn(actor) && actor->flow->turn != first)) &&
+    while ((actor->in_flight >= most_writes(actor) || (in_turn(actor) && actor->flow->turn != first)) &&
            wait_for_change(actor))
         ;
     return !bf_lane_stopped(actor->lane);

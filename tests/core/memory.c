@@ -2,6 +2,7 @@
 #include "fixtures.h"
 
 #include <malloc.h>
+#include <stdatomic.h>
 
 static gint64 entries_of(const char *path)
 {
@@ -96,4 +97,30 @@ TEST("/run/memory/running-out-on-the-host-is-an-error")
         g_assert_true(bf_registry_add(test_registry(), &filters[i], NULL));
         assert_refused(BF_ERROR_MEMORY, "cannot allocate 18014398509481984 bytes of host memory", pipeline, NULL);
     }
+}
+
+static atomic_int writing, most_writing;
+
+static void write_slowly(BfTask *task G_GNUC_UNUSED)
+{
+    const int now = ++writing;
+
+    for (int most = most_writing; most < now && !atomic_compare_exchange_weak(&most_writing, &most, now);)
+        ;
+    g_usleep(5000);
+    writing--;
+}
+
+TEST("/run/memory/writes-of-short-parts-do-not-pile-up")
+{
+    static const BfFilter slow = {.name = "t-slow", .kind = BF_SINK, .flags = BF_SHAREABLE, .process = write_slowly};
+    g_autoptr(Stack) in = stack_random(16, 8, 1, 40, 6);
+    g_auto(Trial) trial = {.inputs = {in}, .limits[BF_LIMIT_PART] = 1, .limits[BF_LIMIT_THREADS] = 16};
+
+    fixtures_register();
+    g_assert_true(bf_registry_add(test_registry(), &slow, NULL));
+    g_assert_true(trial_run(&trial, "in ! t-gain ! t-slow"));
+    g_assert_cmpfloat(trial_number(&trial, "$.stages[0].parts"), ==, 40);
+    /* The plan has memory for one frame of each. */
+    g_assert_cmpfloat(most_writing, <=, trial_number(&trial, "$.stages[0].parts_at_once"));
 }
