@@ -189,15 +189,13 @@ gboolean bf_sink_takes_pieces(const BfStep *step, const BfDuty *duty, const BfSi
            bf_region_frame_bytes(step, &duty->region, BF_F32) > sizes->slot_bytes;
 }
 
-gboolean bf_sink_takes_levels(const BfStep *step, const BfSizes *sizes)
+gint64 bf_sink_converted_bytes(const BfStep *step, const BfDuty *duty, const BfSizes *sizes)
 {
-    return step->levels.sample != BF_F32 && bf_step_input(step, 0)->on_device && !sizes->thrifty;
-}
-
-gboolean bf_sink_takes_packed(const BfStep *step, const BfDuty *duty, const BfSizes *sizes)
-{
-    return step->packing.bytes && step->levels.sample == BF_F32 && bf_sink_takes_pieces(step, duty, sizes) &&
-           !sizes->thrifty;
+    if (!bf_step_input(step, 0)->on_device || sizes->thrifty)
+        return 0;
+    if (bf_step_wants_levels(step))
+        return bf_region_frame_bytes(step, &duty->region, step->levels.sample);
+    return bf_sink_takes_pieces(step, duty, sizes) ? (gint64)MIN(step->packing.bytes, (gsize)BF_ALL) : 0;
 }
 
 void bf_duties_size(BfDuties *duties, const BfStage *stage, const BfSizes *sizes)
@@ -215,13 +213,15 @@ void bf_duties_size(BfDuties *duties, const BfStage *stage, const BfSizes *sizes
             continue;
         }
         const gint64 bytes = bf_region_frame_bytes(step, &duty->region, step->output.sample);
+        const gint64 frames = duty->region.end - duty->region.first;
         /* Each batch is one thread's work, so a short stream goes in smaller ones. */
-        const gint64 shared_out =
-            step->filter.flags & BF_IN_TURN ? BF_ALL : (duty->region.end - duty->region.first - 1) / sizes->depth + 1;
+        const gint64 shared_out = step->filter.flags & BF_IN_TURN ? BF_ALL : (frames - 1) / sizes->depth + 1;
         const gint64 worth_a_thread = MAX(shared_out, (256 << 10) / bytes);
         duty->least = 1;
         duty->batch = duty->emits = CLAMP(MIN(sizes->slot_bytes / bytes, worth_a_thread), 1, most);
         if (step->filter.kind == BF_SOURCE && step->output.missing_planes)
             duty->batch = duty->emits = 1;
+        /* A lane begins its next part before the last is written, but the plan has memory for the batches of one. */
+        duty->in_flight = (int)CLAMP((frames - 1) / duty->emits + 1, 1, duty->in_flight);
     }
 }

@@ -32,10 +32,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BfDuties, bf_duties_free)
 
 /* Whether the sink fetches its frames from the device itself, through one slot. */
 gboolean bf_sink_takes_pieces(const BfStep *step, const BfDuty *duty, const BfSizes *sizes);
-/* Whether a device makes the levels that the sink accepts. They take memory, which a tight budget lacks. */
-gboolean bf_sink_takes_levels(const BfStep *step, const BfSizes *sizes);
-/* The same for the sink's own form. */
-gboolean bf_sink_takes_packed(const BfStep *step, const BfDuty *duty, const BfSizes *sizes);
+/* The bytes of a frame as the levels or the packed form that a device makes for the sink, or 0 if it makes neither.
+ * They take memory, which a tight budget lacks. */
+gint64 bf_sink_converted_bytes(const BfStep *step, const BfDuty *duty, const BfSizes *sizes);
 /* The bytes of one frame of the step's output with the region's rows. */
 gint64 bf_region_frame_bytes(const BfStep *step, const BfRegion *region, BfSample sample);
 /* size.c: whether a lane must let the sink finish before it begins another part. */

@@ -63,14 +63,11 @@ static void charge_edge(Cost *cost, const BfStep *step, int port, const BfDuties
 
     const gint64 taken = times(duty->batch, frame);
     if (step->filter.kind == BF_SINK && !bf_step_takes_any(step)) {
-        const gint64 in_flight = MIN(duty->in_flight, frames);
+        const gint64 in_flight = duty->in_flight;
         const gboolean pieces = bf_sink_takes_pieces(step, duty, sizes);
         const gint64 waiting = pieces ? (in_flight - 1) / its->emits + 2 : producer->on_device ? 2 : in_flight;
         charge(cost, FALSE, in_flight, pieces ? sizes->slot_bytes : taken);
-        if (bf_sink_takes_levels(step, sizes))
-            charge(cost, TRUE, in_flight, taken / 4 * (gint64)bf_sample_size(step->levels.sample));
-        if (bf_sink_takes_packed(step, duty, sizes))
-            charge(cost, TRUE, in_flight, times(duty->batch, (gint64)MIN(step->packing.bytes, (gsize)BF_ALL)));
+        charge(cost, TRUE, in_flight, times(duty->batch, bf_sink_converted_bytes(step, duty, sizes)));
         /* A batch stays until its last frame is downloaded or stored. */
         charge(cost, producer->on_device, MIN(waiting, batches - 1), made);
     } else if (!on_device && !bf_step_takes_any(step)) {
@@ -110,8 +107,7 @@ static Cost cost_of(const BfStage *stage, BfDuties *taken, const BfSizes *sizes)
         /* Each batch that a source reads ahead, or a sink writes behind, has a task, and so scratch, of its own. */
         const gboolean ahead =
             step->filter.kind >= BF_SOURCE && !(step->filter.flags & BF_IN_TURN) && !bf_step_takes_any(step);
-        const gint64 tasks = ahead ? MIN(duty->in_flight, (frames - 1) / duty->emits + 1) : 1;
-        charge(&cost, bf_filter_uses_device(&step->filter), tasks, bf_duty_memory(step, duty));
+        charge(&cost, bf_filter_uses_device(&step->filter), ahead ? duty->in_flight : 1, bf_duty_memory(step, duty));
         if (step->resident)
             charge(&cost, TRUE, duty->region.row_end - duty->region.row < step->output.height, batch);
         else if (step->filter.kind == BF_SOURCE)

@@ -204,21 +204,12 @@ void bf_source_advance(BfActor *actor)
         bf_actor_end(actor);
 }
 
-/* A lane begins its next part before the last is written, but the plan has memory for the batches of only one. */
-static gint64 most_writes(const BfActor *actor)
-{
-    const BfDuty *duty = actor->duty;
-    const gint64 batches = (duty->region.end - duty->region.first - 1) / duty->emits + 1;
-
-    return actor->lane->stage->parts->len > 1 ? CLAMP(batches, 1, duty->in_flight) : duty->in_flight;
-}
-
 /* Waits for room among the writers and, at an in-turn sink, for the parts before this one. */
 static gboolean wait_to_write(BfActor *actor, gint64 first)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&actor->flow->lock);
 
-    while ((actor->in_flight >= most_writes(actor) || (in_turn(actor) && actor->flow->turn != first)) &&
+    while ((actor->in_flight >= actor->duty->in_flight || (in_turn(actor) && actor->flow->turn != first)) &&
            wait_for_change(actor))
         ;
     return !bf_lane_stopped(actor->lane);
@@ -227,17 +218,15 @@ static gboolean wait_to_write(BfActor *actor, gint64 first)
 static void write_later(BfActor *actor, BfFrames *given)
 {
     const BfSizes *sizes = &actor->lane->stage->sizes;
-    const gboolean wants_levels = bf_frames_gpu(given) && bf_sink_takes_levels(actor->step, sizes);
-    const gboolean wants_packed = bf_frames_gpu(given) && bf_sink_takes_packed(actor->step, actor->duty, sizes);
-    BfTask *task = bf_actor_task(actor, wants_levels || wants_packed ? bf_lane_slot_for(actor->lane, given) : 0);
+    const gboolean wanted = bf_frames_gpu(given) && bf_sink_converted_bytes(actor->step, actor->duty, sizes) > 0;
+    BfTask *task = bf_actor_task(actor, wanted ? bf_lane_slot_for(actor->lane, given) : 0);
     /* A stack's frames, or an application's, may be on a device that is not the lane's. */
-    const gboolean narrows = wants_levels && task->gpu == bf_frames_gpu(given);
-    const gboolean packs = wants_packed && task->gpu == bf_frames_gpu(given);
-    g_autoptr(BfFrames) frames = narrows ? bf_narrow(task, given) : packs ? bf_pack(task, given) : bf_frames_ref(given);
+    const gboolean converts = wanted && task->gpu == bf_frames_gpu(given);
+    g_autoptr(BfFrames) frames = converts ? bf_convert(task, given) : bf_frames_ref(given);
     Job *job = begin_job(actor, write_batch, NULL);
 
-    job->task->in_is_packed = packs;
-    job->is_raw = narrows || packs || (actor->step->filter.flags & BF_RAW_SAMPLES);
+    job->task->in_is_packed = converts && !bf_step_wants_levels(actor->step);
+    job->is_raw = converts || (actor->step->filter.flags & BF_RAW_SAMPLES);
     if (bf_frames_gpu(frames) && bf_sink_takes_pieces(actor->step, actor->duty, sizes)) {
         job->frames = bf_frames_ref(frames);
         job->computed = bf_gpu_mark(bf_frames_gpu(frames));

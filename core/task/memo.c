@@ -50,12 +50,9 @@ static gboolean repeat(BfTask *task, const BfTraces *traces)
 {
     char **claim = (char **)traces->claims->pdata, **warning = (char **)traces->warnings->pdata;
 
-    for (guint i = 0; i < traces->claims->len; i += 2) {
-        g_autofree char *stamp = bf_file_stamp(claim[i + 1]);
-        if (g_strcmp0(stamp, claim[i]) != 0)
+    for (guint i = 0; i < traces->claims->len; i += 2)
+        if (!bf_claim_again(task, claim[i + 1], claim[i]))
             return FALSE;
-        bf_claim_input(task, claim[i + 1]);
-    }
     for (guint i = 0; i < traces->warnings->len; i += 3)
         bf_task_warn(task, warning[i], warning[i + 1], warning[i + 2]);
     return TRUE;

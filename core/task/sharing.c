@@ -21,24 +21,36 @@ static char *stamp_of(const struct stat *file, const char *path)
                            path);
 }
 
-char *bf_file_stamp(const char *path)
+/* Takes over the stamp. Many threads index files, so little is done under the lock. */
+static void claim(BfTask *task, const struct stat *file, char *stamp, const char *path)
 {
-    struct stat file;
-    return stat(path, &file) == 0 ? stamp_of(&file, path) : NULL;
+    char *identity = identity_of(file);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sharing_of(task)->lock);
+
+    if (task->traces) {
+        g_ptr_array_add(task->traces->claims, g_strdup(stamp));
+        g_ptr_array_add(task->traces->claims, g_strdup(path));
+    }
+    g_hash_table_insert(sharing_of(task)->inputs, identity, stamp);
 }
 
 void bf_claim_input(BfTask *task, const char *path)
 {
     struct stat file;
 
-    if (stat(path, &file) != 0)
-        return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sharing_of(task)->lock);
-    g_hash_table_insert(sharing_of(task)->inputs, identity_of(&file), stamp_of(&file, path));
-    if (task->traces) {
-        g_ptr_array_add(task->traces->claims, stamp_of(&file, path));
-        g_ptr_array_add(task->traces->claims, g_strdup(path));
-    }
+    if (stat(path, &file) == 0)
+        claim(task, &file, stamp_of(&file, path), path);
+}
+
+gboolean bf_claim_again(BfTask *task, const char *path, const char *before)
+{
+    struct stat file;
+    g_autofree char *stamp = stat(path, &file) == 0 ? stamp_of(&file, path) : NULL;
+
+    if (g_strcmp0(stamp, before) != 0)
+        return FALSE;
+    claim(task, &file, g_steal_pointer(&stamp), path);
+    return TRUE;
 }
 
 gboolean bf_sharing_has_input(BfSharing *sharing, const char *path)

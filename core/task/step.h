@@ -95,6 +95,12 @@ static inline gboolean bf_step_takes_any(const BfStep *step)
     return (step->filter.kind == BF_STREAM || step->filter.kind == BF_SINK) && (step->filter.flags & BF_ANYWHERE);
 }
 
+/* A sink that accepts levels gets no packed form. */
+static inline gboolean bf_step_wants_levels(const BfStep *step)
+{
+    return step->levels.sample != BF_F32;
+}
+
 /* All of a stream. */
 BfRegion bf_whole(const BfFormat *format);
 /* Frames of the format with the region's rows, from the region's first on. */

@@ -70,8 +70,8 @@ void bf_kept_free(GArray *kept);
 /* Warns once for each `format`. */
 void bf_task_warn(BfTask *task, const char *code, const char *format, const char *text);
 
-/* sharing.c: what tells this version of a file from others, or NULL. */
-char *bf_file_stamp(const char *path);
+/* sharing.c: bf_claim_input(), unless the file has changed since it had that stamp. */
+gboolean bf_claim_again(BfTask *task, const char *path, const char *before);
 
 /* builtin.c: a pass-through that a run leaves out. */
 gboolean bf_is_placeholder(const BfFilter *filter);
@@ -100,10 +100,8 @@ BfFrames *bf_allocate_plain(BfTask *task, const BfFrames *shape, gsize bytes);
 BfFrames *bf_allocate(BfTask *task, const BfFrames *shape, BfGpu *gpu);
 /* As floats on the task's device. */
 BfFrames *bf_upload(BfTask *task, BfFrames *frames);
-/* Floats on the task's device, as the levels that its sink accepts. */
-BfFrames *bf_narrow(BfTask *task, BfFrames *frames);
-/* The same for the sink's own form. */
-BfFrames *bf_pack(BfTask *task, BfFrames *frames);
+/* Floats on the task's device, as the levels that its sink accepts, or else in the sink's packed form. */
+BfFrames *bf_convert(BfTask *task, BfFrames *frames);
 /* Starts the way to the host; bf_arrive() ends it. */
 BfFrames *bf_download(BfTask *task, BfFrames *frames);
 /* Waits for a download, and unless `raw` makes floats of other samples. */

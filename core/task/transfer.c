@@ -93,7 +93,7 @@ void bf_accept_levels(BfTask *task, BfSample sample, float low, float high)
         task->step->levels = (BfLevels){sample, low, high};
 }
 
-BfFrames *bf_narrow(BfTask *task, BfFrames *frames)
+static BfFrames *narrow(BfTask *task, BfFrames *frames)
 {
     const BfLevels *wanted = &task->step->levels;
     const BfFrames shape = stored_shape(frames, wanted->sample);
@@ -126,7 +126,7 @@ static void call_pack(BfTask *task, gint64 unused G_GNUC_UNUSED, void *pair)
     task->step->packing.pack(task, ((BfFrames **)pair)[0], ((BfFrames **)pair)[1]);
 }
 
-BfFrames *bf_pack(BfTask *task, BfFrames *frames)
+static BfFrames *pack(BfTask *task, BfFrames *frames)
 {
     const BfFrames shape = {.first = frames->first,
                             .count = frames->count,
@@ -143,6 +143,11 @@ BfFrames *bf_pack(BfTask *task, BfFrames *frames)
     g_ptr_array_set_size(task->temporary, (int)owned);
     bf_frames_pass_metadata(packed, 0, frames);
     return packed;
+}
+
+BfFrames *bf_convert(BfTask *task, BfFrames *frames)
+{
+    return bf_step_wants_levels(task->step) ? narrow(task, frames) : pack(task, frames);
 }
 
 BfFrames *bf_upload(BfTask *task, BfFrames *frames)
