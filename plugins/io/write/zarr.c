@@ -136,8 +136,7 @@ static void pack(BfTask *task, const ImageFormat *format, BfFrames *images, BfFr
 
 static int put_packed(const Writing *writing, Extent extent, const void *bytes)
 {
-    const Layout layout = zarr_layout(writing->task, writing->format);
-    return put_slices(writing, extent, bytes, (gint64)slice_packed_bytes(&layout), slice_add_packed);
+    return put_slices(writing, extent, bytes, bf_in(writing->task, 0)->width, slice_add_packed);
 }
 
 /* The other share keeps its own name for the file if it can, in case this one is killed. */
