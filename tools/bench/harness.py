@@ -79,12 +79,15 @@ class Bench:
 
     def time(self, command: str, check: Callable[[], None], **environment: str) -> Timing:
         """The median after a run that warms the caches. The output of every timed run is checked."""
-        self.once(command, **environment)
-        timings = []
-        for _ in range(self.repeats):
-            timings.append(self.once(command, **environment))
+        peaks: list[int] = []
+
+        def trial() -> float:
+            timing = self.once(command, **environment)
             check()
-        return Timing(statistics.median(t.seconds for t in timings), max(t.peak_bytes for t in timings))
+            peaks.append(timing.peak_bytes)
+            return timing.seconds
+
+        return Timing(self.in_turn(trial)[0], max(peaks[1:]))
 
     def checked(self, command: str, check: Callable[[], None]) -> Trial:
         def trial() -> float:
