@@ -18,6 +18,8 @@ typedef struct {
 
     GMutex lock;
     GHashTable *programs; /* by cache key */
+    GHashTable *building; /* the keys of those that are on their way */
+    GCond built;
     GPtrArray *ffts;
     int compiled; /* programs that were in neither cache */
 } BfGpu;

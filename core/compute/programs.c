@@ -142,6 +142,30 @@ const char *const *bf_program_kernels(BfProgram *program)
     return program && program->kernels ? (const char *const *)program->kernels : none;
 }
 
+/* The program with that key, once no other thread is building it. If there is none, it is the caller's to build. */
+static BfProgram *find_or_claim(BfGpu *gpu, const char *key)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+
+    while (g_hash_table_contains(gpu->building, key))
+        g_cond_wait(&gpu->built, &gpu->lock);
+    BfProgram *program = g_hash_table_lookup(gpu->programs, key);
+    if (!program)
+        g_hash_table_add(gpu->building, g_strdup(key));
+    return program;
+}
+
+/* After a failure, each thread that waits tries for itself, and so gets the error too. */
+static void end_claim(BfGpu *gpu, const char *key, BfProgram *program)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
+
+    if (program)
+        g_hash_table_insert(gpu->programs, g_strdup(key), program);
+    g_hash_table_remove(gpu->building, key);
+    g_cond_broadcast(&gpu->built);
+}
+
 BfProgram *bf_gpu_program(BfGpu *gpu, const char *source, const char *label, const char *options, GError **error)
 {
     const BfDeviceInfo *info = gpu->info;
@@ -149,31 +173,19 @@ BfProgram *bf_gpu_program(BfGpu *gpu, const char *source, const char *label, con
     g_autofree char *identity =
         g_strjoin("\n", info->platform_name, info->name, info->version, info->driver, full_options, source, NULL);
     g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
+    BfProgram *program = find_or_claim(gpu, key);
 
-    g_mutex_lock(&gpu->lock);
-    BfProgram *program = g_hash_table_lookup(gpu->programs, key);
-    g_mutex_unlock(&gpu->lock);
     if (program)
         return program;
-
     /* Built outside the lock, so that different programs build side by side. */
     g_autofree char *path = entry_path(key);
     cl_program built = load(gpu, path, full_options);
-    if (!built) {
-        built = compile(gpu, source, label, full_options, error);
-        if (!built)
-            return NULL;
+    if (!built && (built = compile(gpu, source, label, full_options, error)))
         save(built, path);
+    if (built) {
+        program = g_new(BfProgram, 1);
+        *program = (BfProgram){built, g_strdup(label), kernel_names(built, source)};
     }
-    program = g_new(BfProgram, 1);
-    *program = (BfProgram){built, g_strdup(label), kernel_names(built, source)};
-
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gpu->lock);
-    BfProgram *earlier = g_hash_table_lookup(gpu->programs, key);
-    if (earlier) {
-        bf_program_free(program);
-        return earlier;
-    }
-    g_hash_table_insert(gpu->programs, g_steal_pointer(&key), program);
+    end_claim(gpu, key, program);
     return program;
 }

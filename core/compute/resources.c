@@ -27,6 +27,7 @@ static void close_gpu(void *data)
 
     g_ptr_array_unref(gpu->ffts);
     g_hash_table_unref(gpu->programs);
+    g_hash_table_unref(gpu->building);
     bf_pool_free(gpu->spare_device);
     bf_pool_free(gpu->spare_pinned);
     for (gsize i = 0; i < G_N_ELEMENTS(queues); i++) {
@@ -38,6 +39,7 @@ static void close_gpu(void *data)
     if (gpu->public.context)
         clReleaseContext(gpu->public.context);
     g_mutex_clear(&gpu->lock);
+    g_cond_clear(&gpu->built);
     g_free(gpu);
 }
 
@@ -79,8 +81,10 @@ static BfGpu *open_gpu(const BfResources *resources, const BfDeviceInfo *info, G
     gpu->spare_device = bf_pool_new();
     gpu->spare_pinned = bf_pool_new();
     gpu->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)bf_program_free);
+    gpu->building = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     gpu->ffts = g_ptr_array_new_with_free_func((GDestroyNotify)bf_fft_plan_free);
     g_mutex_init(&gpu->lock);
+    g_cond_init(&gpu->built);
 
     if (bf_cl_ok(code, "opening it", error))
         return gpu;
