@@ -24,6 +24,8 @@ static void *map(Mapping *mapping, gsize bytes)
     if (mapping->start == MAP_FAILED)
         return NULL;
     char *pages = (char *)mapping->start + -(guintptr)mapping->start % alignment;
+    /* A mapping's first fault holds up all other threads that map or pin, so it had better be on a small page. */
+    ((volatile char *)mapping->start)[pages == mapping->start ? mapping->bytes - 1 : 0] = 0;
     /* After a fork, an older Linux moves a page that we write to, and the device would go on with the child's. */
     madvise(mapping->start, mapping->bytes, MADV_DONTFORK);
     madvise(pages, bytes, MADV_HUGEPAGE);
@@ -48,7 +50,8 @@ cl_mem bf_pin(BfGpu *gpu, gsize bytes, void **host, cl_int *code)
         return NULL;
     }
     mapping = NULL;
-    *host = clEnqueueMapBuffer(gpu->upload, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, code);
+    *host =
+        clEnqueueMapBuffer(gpu->upload, buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes, 0, NULL, NULL, code);
     if (*code != CL_SUCCESS)
         g_clear_pointer(&buffer, clReleaseMemObject);
     return buffer;
