@@ -8,11 +8,18 @@ typedef struct {
     float of[2][TRIALS];
 } Pixel;
 
-/* Every processor has vectors of this size, and compilers do not find them in the loop below. */
-typedef float Four __attribute__((vector_size(4 * sizeof(float)), aligned(sizeof(float)), may_alias));
+/* Compilers do not find the vectors in the loop below. */
+typedef float Eight __attribute__((vector_size(8 * sizeof(float)), aligned(sizeof(float)), may_alias));
+
+/* The loader picks the wider code where it runs. Both give the same bits. */
+#ifdef __x86_64__
+#define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WITH_WIDE_VECTORS
+#endif
 
 /* The trial axes read neighbouring samples of a row, so they cost little more than one. */
-static void backproject(const Strip *strip, int reach, Pixel *pixels)
+WITH_WIDE_VECTORS static void backproject(const Strip *strip, int reach, Pixel *pixels)
 {
     const Level *level = strip->level;
     const float start = (float)(level->margin + 2 * strip->first);
@@ -24,10 +31,10 @@ static void backproject(const Strip *strip, int reach, Pixel *pixels)
         for (int y = -reach; y <= reach + 1; y++) {
             float at = start + across * (float)strip->x + up * (float)y;
             for (int x = 0; x <= STRIP; x++, pixel++) {
-                const Four *before = (const Four *)(row + (int)at), *after = (const Four *)(row + (int)at + 1);
+                const Eight *before = (const Eight *)(row + (int)at), *after = (const Eight *)(row + (int)at + 1);
                 const float part = at - (float)(int)at;
-                Four *sum = (Four *)pixel->of[view % 2];
-                for (int i = 0; i < TRIALS / 4; i++)
+                Eight *sum = (Eight *)pixel->of[view % 2];
+                for (int i = 0; i < TRIALS / 8; i++)
                     sum[i] += before[i] + part * (after[i] - before[i]);
                 at += across;
             }

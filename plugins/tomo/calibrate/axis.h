@@ -87,7 +87,9 @@ void blend_rows(const Blend *blend, const float *rows, int width, float *out);
 
 typedef struct {
     int length;
-    float complex *roots, *work;
+    int *places;             /* each index with its bits reversed */
+    float *real, *imaginary; /* apart, which suits vector units */
+    float *cosines, *sines;  /* the n roots of a stage begin at index n */
 } Transform;
 
 /* For convolutions of two rows of that width. */

@@ -1,7 +1,7 @@
 /* Reads a few thin bands of rows from every view, and corrects them. */
 #include "findings.h"
 
-enum { THICKEST = 4 };
+enum { THICKEST = 4, AT_ONCE = 256 };
 
 typedef struct {
     const Recipe *recipe;
@@ -141,21 +141,47 @@ static gint64 correct_band(const Reader *reader, gint64 view, gint64 band, const
     const float way = (float)(place - floor(place)),
                 factor = references->factors ? (float)NUMBER_AT(references->factors, view) : 1;
     const float top = recipe->masked > 0 ? (float)recipe->masked : INFINITY;
-    gint64 invalid = 0;
+    int invalid = 0;
 
-    for (gint64 x = reader->first; x < reader->end; x++) {
-        float seen = 0, beam = 0;
+    /* Row by row and without branches, which makes vector loops. */
+    for (gint64 left = reader->first; left < reader->end; left += AT_ONCE) {
+        const gint64 count = MIN(AT_ONCE, reader->end - left);
+        float seen[AT_ONCE] = {0}, beam[AT_ONCE] = {0};
+
         for (gint64 y = band * thickness; y < (band + 1) * thickness; y++) {
-            const gint64 i = y * width + x;
-            const float value = raw[y * pitch + x], own = from[i] + way * (to[i] - from[i]);
-            const gboolean good = value < top && isfinite(value - reader->dark[i] + own);
-            seen += good ? value - reader->dark[i] : 0;
-            beam += good ? own : 0;
-            invalid += !isfinite(value);
+            const gint64 at = y * width + left;
+            const float *values = raw + y * pitch + left, *dark = reader->dark + at;
+            for (gint64 x = 0; x < count; x++) {
+                const float signal = values[x] - dark[x], own = from[at + x] + way * (to[at + x] - from[at + x]);
+                const gboolean good = (values[x] < top) & (fabsf(signal + own) < INFINITY);
+                const float good_signal = good ? signal : 0, good_beam = good ? own : 0;
+                seen[x] += good_signal;
+                beam[x] += good_beam;
+                invalid += !(fabsf(values[x]) < INFINITY);
+            }
         }
-        row[x - recipe->first_column] = factor * seen / beam;
+        for (gint64 x = 0; x < count; x++)
+            row[left - recipe->first_column + x] = factor * seen[x] / beam[x];
     }
     return invalid;
+}
+
+/* Returns how many of those columns have a value. */
+static float add_to_look(Look *look, gint64 block, const float *row, gint64 first, gint64 end)
+{
+    float transmission = look->transmission[block], count = 0;
+    double checksum = look->checksum;
+
+    for (gint64 x = first; x < end; x++) {
+        if (isfinite(row[x])) {
+            transmission += row[x];
+            checksum += row[x] * (double)(x + 1);
+            count++;
+        }
+    }
+    look->transmission[block] = transmission;
+    look->checksum = checksum;
+    return count;
 }
 
 /* `pitch` is the distance between the rows in `raw`. */
@@ -175,15 +201,11 @@ static void take_view(const Reader *reader, gint64 index, const float *raw, gint
             row[x] = NAN;
         look->invalid += (float)correct_band(reader, recipe_view(recipe, index), band, raw, pitch, row) /
                          (float)(lit * bands->count * bands->thickness);
-        for (gint64 block = 0; block < blocks; block++) {
-            for (gint64 x = first + block * lit / blocks; x < first + (block + 1) * lit / blocks; x++) {
-                const gboolean known = isfinite(row[x]);
-                look->transmission[block] += known ? row[x] : 0;
-                look->checksum += known ? row[x] * (double)(x + 1) : 0;
-                counts[block] += (float)known;
-                row[x] = is_attenuation ? row[x] : -logf(row[x]);
-            }
-        }
+        for (gint64 block = 0; block < blocks; block++)
+            counts[block] +=
+                add_to_look(look, block, row, first + block * lit / blocks, first + (block + 1) * lit / blocks);
+        for (gint64 x = first; x < first + lit && !is_attenuation; x++)
+            row[x] = -logf(row[x]);
         repair(row, bands->columns);
     }
     for (int block = 0; block < BLOCKS; block++)

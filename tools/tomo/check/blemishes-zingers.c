@@ -36,7 +36,12 @@ gint64 band_count_zingers(const Band *band)
         least[x] = fmaxf(LEAST_SPOT / (float)band->thickness, 6 * fmaxf(band->noise[x], band_noise_near(band, x)));
     for (gint64 rank = 1; rank < band->views - 1; rank++) {
         const float *before = view_of(band, rank - 1), *view = view_of(band, rank), *after = view_of(band, rank + 1);
-        for (gint64 x = 0; x < band->columns; x++) {
+        int has_spot = 0;
+
+        /* Few views have one, and a loop without branches tells which. */
+        for (gint64 x = 0; x < band->columns; x++)
+            has_spot |= MIN(before[x], after[x]) - view[x] > least[x];
+        for (gint64 x = 0; has_spot && x < band->columns; x++) {
             const float excess = MIN(before[x], after[x]) - view[x];
             if (excess > least[x] && is_zinger(band, rank, x, excess)) {
                 count++;

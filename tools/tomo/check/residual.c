@@ -16,7 +16,7 @@ typedef struct {
     gboolean whole; /* the sample stays on the detector */
     double axis, radius;
     gint64 first, bin, bins; /* the columns that are used */
-    double *waveforms;       /* for each wave and bin, its cosine and sine under the taper */
+    double *waveforms;       /* for each bin and wave, its cosine and sine under the taper */
     double *series[2];       /* orthonormal over the views, by rising order; a zero vector adds nothing */
 } Fit;
 
@@ -60,9 +60,8 @@ static gboolean prepare(Fit *fit, const Recipe *recipe, const Air *air)
 
     fit->waveforms = g_new0(double, 2L * (fit->waves + 1) * fit->bins);
     for (gint64 i = 0; i < (fit->waves + 1) * fit->bins; i++) {
-        const gint64 wave = i / fit->bins;
-        const double u =
-            ((double)(fit->first + i % fit->bins * fit->bin) + (double)(fit->bin - 1) / 2 - axis) / fit->radius;
+        const gint64 wave = i % (fit->waves + 1), bin = i / (fit->waves + 1);
+        const double u = ((double)(fit->first + bin * fit->bin) + (double)(fit->bin - 1) / 2 - axis) / fit->radius;
         const double taper = fit->whole ? 1 : 0.5 + 0.5 * cos(G_PI * u);
         /* Times the frequency, as slices weigh fine detail. */
         fit->waveforms[2 * i] = (double)wave * taper * cos(G_PI * (double)wave * u);
@@ -83,6 +82,7 @@ typedef struct {
 /* The spectrum of each view, as [wave][parity][view]. Returns the variance of a bin. */
 static double transform(const Fit *fit, const float *band, gint64 columns, double *spectra)
 {
+    const gint64 terms = 2L * (fit->waves + 1);
     double bins[2 * BINS] = {0}, bends = 0;
 
     for (gint64 view = 0; view < fit->views; view++) {
@@ -97,13 +97,12 @@ static double transform(const Fit *fit, const float *band, gint64 columns, doubl
             bends += sqrtf(fabsf(at[-1] - 2 * at[0] + at[1]));
         }
         const double air = fit->whole ? (bins[0] + bins[1] + bins[fit->bins - 2] + bins[fit->bins - 1]) / 4 : 0;
-        for (gint64 k = 2L * fit->first_wave; k < 2L * (fit->waves + 1); k++) {
-            const double *waveform = fit->waveforms + k / 2 * 2 * fit->bins + k % 2;
-            double sum = 0;
-            for (gint64 b = 0; b < fit->bins; b++)
-                sum += waveform[2 * b] * (bins[b] - air);
-            spectra[k * fit->views + view] = sum;
-        }
+        double sums[2 * (MOST_WAVES + 1)] = {0};
+        for (gint64 b = 0; b < fit->bins; b++)
+            for (gint64 k = 0; k < terms; k++)
+                sums[k] += fit->waveforms[b * terms + k] * (bins[b] - air);
+        for (gint64 k = 2L * fit->first_wave; k < terms; k++)
+            spectra[k * fit->views + view] = sums[k];
     }
     /* For normal noise, the mean root of the size is 0.822 times the root of the deviation. */
     return pow(bends / (double)(fit->views * fit->bins) / 0.822, 4) / 6 / (double)fit->bin;
