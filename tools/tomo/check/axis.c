@@ -217,20 +217,46 @@ static Binned bin_for_a_quick_look(const Recipe *recipe, const Bands *bands)
     return bin_bands(recipe, bands, (bands->columns - 1) / QUICK_COLUMNS + 1);
 }
 
-/* With all that needs no probe, as the driver may still be starting. */
-static Inquiry inquiry_begin(Session *session, const Recipe *recipe, Findings *findings)
+static Inquiry inquiry_of(Session *session, const Recipe *recipe, Findings *findings)
 {
-    const Bands *bands = straight_bands(findings);
-    const Binned binned = bin_for_a_quick_look(recipe, bands);
-
     return (Inquiry){.session = session,
                      .recipe = recipe,
-                     .bands = bands,
+                     .bands = straight_bands(findings),
                      .air = findings->air,
-                     .binned = binned,
-                     .turn = fit_full_turn(recipe, &binned),
                      .found = &findings->axis,
                      .horizontal_row = NAN};
+}
+
+typedef struct {
+    Inquiry *inquiry;
+    gboolean from_frames;
+    GError *error;
+} Opening;
+
+static void open_inquiry(gint64 index, void *data)
+{
+    Opening *opening = data;
+    Inquiry *inquiry = opening->inquiry;
+
+    if (index == 1) {
+        inquiry->binned = bin_for_a_quick_look(inquiry->recipe, inquiry->bands);
+        inquiry->turn = fit_full_turn(inquiry->recipe, &inquiry->binned);
+    } else if (opening->from_frames) {
+        probe_frames(inquiry->session, inquiry->recipe, inquiry->found, &opening->error);
+    } else {
+        probe_bands(inquiry->session, inquiry->recipe, inquiry->bands, inquiry->found, &opening->error);
+    }
+}
+
+/* The first probe, and meanwhile all that needs none. */
+static gboolean inquiry_begin(Inquiry *inquiry, gboolean from_frames, GError **error)
+{
+    Opening opening = {inquiry, from_frames, NULL};
+
+    run_at_once(2, open_inquiry, &opening);
+    if (opening.error)
+        g_propagate_error(error, opening.error);
+    return !opening.error;
 }
 
 static void warn_of_full_turn(const Inquiry *inquiry)
@@ -291,8 +317,8 @@ gboolean find_axis(Session *session, const Recipe *recipe, Findings *findings, d
     if (recipe->columns < NARROWEST || recipe->views.count < 4)
         return tomo_fail(error, BF_ERROR_INPUT, "finding the axis takes %d columns and 4 views; give --axis COLUMN",
                          NARROWEST);
-    g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, findings);
-    if (!probe_frames(session, recipe, found, error) || !inquire(&inquiry, NAN, error))
+    g_auto(Inquiry) inquiry = inquiry_of(session, recipe, findings);
+    if (!inquiry_begin(&inquiry, TRUE, error) || !inquire(&inquiry, NAN, error))
         return FALSE;
     if (!isnan(inquiry.horizontal_row))
         return tomo_fail(error, BF_ERROR_INPUT, HORIZONTAL, inquiry.horizontal_row);
@@ -327,10 +353,10 @@ gboolean review_axis(Session *session, const Recipe *recipe, Findings *findings,
     /* In laminography no two views are mirror images, and no row keeps its matter. */
     if (recipe->columns < NARROWEST || recipe->views.count < 4 || given_or(recipe->beam.tilt, 0) != 0)
         return TRUE;
-    g_auto(Inquiry) inquiry = inquiry_begin(session, recipe, findings);
+    g_auto(Inquiry) inquiry = inquiry_of(session, recipe, findings);
     /* The axis is given, so only an interrupt may fail the run. */
     g_autoptr(GError) failure = NULL;
-    if (!probe_bands(session, recipe, inquiry.bands, found, &failure) || !inquire(&inquiry, recipe->axis, &failure)) {
+    if (!inquiry_begin(&inquiry, FALSE, &failure) || !inquire(&inquiry, recipe->axis, &failure)) {
         g_clear_pointer(&found->curve, g_free);
         session_warn(session, "not-checked", "the axis and the angles were not checked: %s", failure->message);
         return failure->code != BF_ERROR_CANCELLED || tomo_fail(error, BF_ERROR_CANCELLED, "%s", failure->message);

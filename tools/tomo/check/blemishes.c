@@ -50,12 +50,17 @@ static void search_bands(const Recipe *recipe, const Bands *bands, Blemishes *fo
     }
 }
 
-Blemishes find_blemishes(Session *session, const Recipe *recipe, const Bands *bands)
+Blemishes search_blemishes(const Recipe *recipe, const Bands *bands)
 {
     Blemishes own = {0};
 
     if (bands->views >= FEWEST_VIEWS && bands->columns >= FEWEST_COLUMNS)
         search_bands(recipe, bands, &own);
+    return own;
+}
+
+Blemishes judge_blemishes(Session *session, Blemishes own)
+{
     double agreed[] = {(double)own.stripes.count, own.stripes.height, own.stripes.faint_height, own.stripes.faint_ratio,
                        (double)own.zingers};
     session_agree(session, agreed, G_N_ELEMENTS(agreed));

@@ -17,5 +17,7 @@ typedef struct {
     gint64 zingers;  /* bright spots in the bands */
 } Blemishes;
 
-/* The recipe must have its axis. All processes get the same figures. */
-Blemishes find_blemishes(Session *session, const Recipe *recipe, const Bands *bands);
+/* The figures alone. The recipe must have its axis. Any thread may call it. */
+Blemishes search_blemishes(const Recipe *recipe, const Bands *bands);
+/* Adds what is needed. All processes get the same figures. */
+Blemishes judge_blemishes(Session *session, Blemishes own);

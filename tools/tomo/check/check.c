@@ -140,13 +140,13 @@ gboolean check_frames(Session *session, const Options *options, Recipe *recipe, 
     return TRUE;
 }
 
-static void check_blemishes(Session *session, const Options *options, Recipe *recipe, Findings *findings)
+static void check_blemishes(Session *session, const Options *options, Recipe *recipe, Findings *findings, Blemishes own)
 {
     Corrections *corrections = &recipe->corrections;
-    const Blemishes found = find_blemishes(session, recipe, &findings->bands);
+    const Blemishes found = judge_blemishes(session, own);
     /* An edge that is shifted in one view looks like a spot. */
     const Blemishes steady = found.zingers_needed && recipe->straightening.across
-                                 ? find_blemishes(session, recipe, straight_bands(findings))
+                                 ? judge_blemishes(session, search_blemishes(recipe, straight_bands(findings)))
                                  : found;
 
     if (steady.zingers_needed && !corrections->zingers && !corrections->is_attenuation) {
@@ -166,16 +166,37 @@ static void check_blemishes(Session *session, const Options *options, Recipe *re
     }
 }
 
+typedef struct {
+    Session *session;
+    const Recipe *recipe;
+    Findings *findings;
+    gboolean has_residual;
+    Blemishes blemishes;
+} Inspection;
+
+/* Each keeps only a core for each band busy. */
+static void inspect(gint64 index, void *data)
+{
+    Inspection *inspection = data;
+
+    if (index == 0)
+        inspection->has_residual = check_residual(inspection->session, inspection->recipe, inspection->findings);
+    else
+        inspection->blemishes = search_blemishes(inspection->recipe, &inspection->findings->bands);
+}
+
 gboolean check_agreement(Session *session, const Options *options, Recipe *recipe, Findings *findings, GError **error)
 {
-    /* Other beams have no residual to tell. */
-    double unsteady = check_residual(session, recipe, findings) || !recipe->beam.is_parallel;
+    Inspection inspection = {session, recipe, .findings = findings};
 
+    run_at_once(2, inspect, &inspection);
+    /* Other beams have no residual to tell. */
+    double unsteady = inspection.has_residual || !recipe->beam.is_parallel;
     check_arc(session, recipe, findings);
     session_agree(session, &unsteady, 1);
     if (unsteady != 0 && !review_shifts(session, options, recipe, findings, error))
         return FALSE;
-    check_blemishes(session, options, recipe, findings);
+    check_blemishes(session, options, recipe, findings, inspection.blemishes);
     g_clear_pointer(&findings->straight.values, g_free);
     return TRUE;
 }

@@ -49,7 +49,7 @@ static gboolean has_provenance(const char *path, const char *provenance)
 static GPtrArray *find_stale(const Folder *folder, BfRun *run)
 {
     const Recipe *recipe = folder->recipe;
-    g_autofree char *provenance = slice_provenance(folder->session, recipe);
+    g_autofree char *provenance = NULL;
     g_autoptr(GDir) names = g_dir_open(recipe->output.folder, 0, NULL);
     GPtrArray *stale = g_ptr_array_new_with_free_func(g_free);
 
@@ -58,6 +58,8 @@ static GPtrArray *find_stale(const Folder *folder, BfRun *run)
         if (row < 0 || (output_is_slices(&recipe->output) && row >= recipe->first_row && row < recipe->end_row))
             continue;
         g_autofree char *path = output_path(&recipe->output, name);
+        if (!provenance)
+            provenance = slice_provenance(folder->session, recipe);
         if (!bf_run_is_input(run, path) && !has_provenance(path, provenance))
             g_ptr_array_add(stale, g_strdup(name));
     }
