@@ -38,6 +38,12 @@ TEST("/launcher/without-a-platform")
     assert_command(0, "", "OCL_ICD_VENDORS=$PWD beamflow launch dummy-data ! write filename=a.tif");
 }
 
+TEST("/launcher/nodes-with-one-program-compile-it-once")
+{
+    assert_command(0, "", "beamflow launch --dump g.json dummy-data ! flip ! flip ! flip ! flip ! null");
+    assert_command(0, "\"programs_compiled\" : 1", "BEAMFLOW_CACHE=cache beamflow check --threads 4 --json g.json");
+}
+
 TEST("/launcher/a-second-run-compiles-nothing")
 {
     assert_command(0, "", "beamflow launch --dump g.json dummy-data ! clip ! null");

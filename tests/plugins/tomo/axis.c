@@ -153,6 +153,21 @@ TEST("/tomo/value-range/leaves-out-outliers")
     g_assert_cmpfloat(trial_number(&trial, "$.results.*.high"), ==, 94);
 }
 
+/* Frames this large come from the device in pieces. Each has the numbers below 1100000 once, shuffled, plus its index.
+ */
+TEST("/tomo/value-range/of-large-frames-on-a-device")
+{
+    enum { WIDTH = 1100, HEIGHT = 1000 };
+    g_autoptr(Stack) in = stack_new(WIDTH, HEIGHT, 1, 3);
+    g_auto(Trial) trial = {.inputs = {in}};
+
+    FOR_SAMPLES (in, x, y, plane)
+        AT(in, x, y, plane) = (float)((y * WIDTH + x + 12345) * 7919 % ((gint64)WIDTH * HEIGHT) + plane);
+    g_assert_true(trial_run(&trial, "in ! flip ! value-range outliers=0.0009765625"));
+    g_assert_cmpfloat(trial_number(&trial, "$.results.*.low"), ==, 1074);
+    g_assert_cmpfloat(trial_number(&trial, "$.results.*.high"), ==, 1099999 - 1074 + 2);
+}
+
 TEST("/tomo/average-rows/of-picked-frames")
 {
     g_autoptr(Stack) in = stack_random(5, 7, 1, 6, 3), expected = stack_new(5, 2, 1, 2);
