@@ -146,6 +146,20 @@ gint64 bf_granule(const GPtrArray *steps)
 }
 
 /* Sizes the batches of a filter, or of a sink that takes frames as they come. */
+/* A source's batches are small, so that pinning them is quick. Launching kernels for each would hold up the readers.
+ * Joining four gains no more on an H200. */
+enum { JOINED = 2 };
+
+/* Only where memory is no concern, and the frames will not keep anyone waiting. */
+static gboolean may_join(const BfStep *step, const BfSizes *sizes)
+{
+    if (sizes->lanes == 1 || bf_step_ports(step) != 1 || !bf_filter_uses_device(&step->filter) || step->filter.batch)
+        return FALSE;
+    const BfStep *source = bf_step_input(step, 0);
+    return source->filter.kind == BF_SOURCE && !source->on_device && source->consumers->len == 1 &&
+           !(source->filter.flags & BF_IN_TURN) && source->output.length != BF_UNKNOWN;
+}
+
 static void size_filter(BfDuties *duties, const BfStep *step, const BfSizes *sizes, gint64 most)
 {
     BfDuty *duty = &duties->of[step->index];
@@ -167,6 +181,9 @@ static void size_filter(BfDuties *duties, const BfStep *step, const BfSizes *siz
     duty->batch = step->filter.batch ? duty->least : MAX(MIN(fitting, arriving), duty->least);
     duty->batch -= duty->batch % duty->least;
     duty->batch = CLAMP(frames, 1, duty->batch);
+    duty->joins = may_join(step, sizes) && JOINED * duty->batch <= MIN(fitting, frames);
+    if (duty->joins)
+        duty->least = duty->batch *= JOINED;
     /* A live source may hold back its next frame until it has the result of this one. */
     if (step->filter.kind <= BF_FRAME && step->output.length == BF_UNKNOWN)
         duty->least = granule;

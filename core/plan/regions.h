@@ -14,6 +14,7 @@ typedef struct {
     gint64 least;     /* frames that it waits for */
     int in_flight;    /* sources and sinks: batches that other threads have at once */
     gint64 emits;     /* most frames in a batch of its output */
+    gboolean joins;   /* it uploads several batches of its source as one */
 } BfDuty;
 
 typedef struct {

@@ -50,14 +50,17 @@ static void charge_edge(Cost *cost, const BfStep *step, int port, const BfDuties
         return;
     const gint64 batches = (frames - 1) / its->emits + 1;
     if (on_device && !producer->on_device) {
-        charge(cost, TRUE, MIN(LANDING, batches), made / 4 * (gint64)bf_sample_size(producer->output.sample));
-        charge(cost, TRUE, producer->output.sample != BF_F32, made);
+        const gint64 floats = duty->joins ? times(duty->batch, frame) : made;
+        const gint64 raw = floats / 4 * (gint64)bf_sample_size(producer->output.sample);
+        charge(cost, FALSE, duty->joins, raw);
+        charge(cost, TRUE, MIN(LANDING, batches), raw);
+        charge(cost, TRUE, producer->output.sample != BF_F32, floats);
     }
     if (duty->inputs[port].row_end - duty->inputs[port].row < its->region.row_end - its->region.row)
         charge(cost, on_device, 1, times(its->emits, frame));
     if (bf_step_ports(step) > 1 && batches > 1)
         charge(cost, on_device, MIN(BF_QUEUED_BATCHES, batches - 1), made);
-    if (duty->least > 1)
+    if (duty->least > 1 && !duty->joins)
         charge(cost, on_device, its->emits % duty->least || its->emits < duty->least ? 2 : 0,
                times(duty->batch, frame));
 

@@ -115,9 +115,25 @@ static BfFrames *take_piece(BfActor *actor, BfPort *port, gint64 count, int slot
     return bf_frames_repeat(port->last[slot + 1], count);
 }
 
+/* The queue has that many, all on the host. */
+static BfFrames *take_joined(BfActor *actor, BfPort *port, gint64 count, BfTask *task)
+{
+    g_autoptr(GPtrArray) batches = g_ptr_array_new_with_free_func((GDestroyNotify)bf_frames_unref);
+
+    while (count > 0) {
+        BfFrames *frames = pop(actor, port, count);
+        count -= frames->count;
+        g_ptr_array_add(batches, frames);
+    }
+    return bf_upload_joined(task, batches);
+}
+
 BfFrames *bf_port_take(BfActor *actor, BfPort *port, gint64 count, int slot)
 {
     BfTask *task = bf_actor_task(actor, MAX(slot, 0));
+
+    if (actor->duty->joins)
+        return take_joined(actor, port, count, task);
     g_autoptr(BfFrames) piece = take_piece(actor, port, count, slot);
 
     if (!piece || piece->count == count)
@@ -163,7 +179,7 @@ void bf_actor_deliver(BfActor *actor, BfFrames *frames)
         if (port->ended || first >= end)
             continue;
         /* Uploading now frees the pinned block early, and once for all consumers. */
-        if (bf_filter_uses_device(&link.step->filter) && !bf_frames_gpu(frames)) {
+        if (bf_filter_uses_device(&link.step->filter) && !bf_frames_gpu(frames) && !consumer->duty->joins) {
             if (link.step->filter.kind != BF_STREAM)
                 slot = bf_lane_slot_for(actor->lane, uploaded ? uploaded : frames);
             whole = uploaded = uploaded ? uploaded : bf_upload(bf_actor_task(actor, slot), frames);

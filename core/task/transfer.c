@@ -150,6 +150,34 @@ BfFrames *bf_convert(BfTask *task, BfFrames *frames)
     return bf_step_wants_levels(task->step) ? narrow(task, frames) : pack(task, frames);
 }
 
+/* Starts copying host frames to that place of a landing block, and returns an event that `host` keeps, or NULL. */
+static cl_event start_upload(BfTask *task, BfFrames *host, BfFrames *landed, gsize offset)
+{
+    cl_event done = NULL;
+
+    if (!task->error)
+        bf_cl_check(task,
+                    clEnqueueWriteBuffer(task->gpu->upload, block_of(landed)->mem, CL_FALSE, offset, stored_bytes(host),
+                                         bf_data(host, 0), 0, NULL, &done),
+                    "an upload");
+    if (done) {
+        bf_trace_device(task->step->context->trace, task->gpu, "upload", task->step->name, done, done);
+        /* A block has one fence, and an earlier upload may have gone through another queue. */
+        bf_event_finish(&block_of(host)->fence, bf_task_error(task));
+        block_of(host)->fence = done;
+    }
+    return done;
+}
+
+/* The landed frames as floats, for kernels that follow the `last` upload. */
+static BfFrames *land(BfTask *task, BfFrames *landed, cl_event last)
+{
+    clFlush(task->gpu->upload);
+    if (last)
+        bf_cl_check(task, clEnqueueBarrierWithWaitList(task->gpu->public.queue, 1, &last, NULL), "an upload");
+    return landed->sample == BF_F32 ? bf_frames_ref(landed) : widen_on_device(task, landed);
+}
+
 BfFrames *bf_upload(BfTask *task, BfFrames *frames)
 {
     BfGpu *gpu = task->gpu;
@@ -163,22 +191,24 @@ BfFrames *bf_upload(BfTask *task, BfFrames *frames)
     g_autoptr(BfFrames) host = bf_arrive(task, leaving, TRUE);
     const BfFrames shape = stored_shape(host, host->sample);
     g_autoptr(BfFrames) landed = allocate_device(task, &shape, gpu, BF_LANDING);
-    cl_event done = NULL;
 
-    if (!task->error)
-        bf_cl_check(task,
-                    clEnqueueWriteBuffer(gpu->upload, block_of(landed)->mem, CL_FALSE, 0, stored_bytes(host),
-                                         bf_data(host, 0), 0, NULL, &done),
-                    "an upload");
-    if (done) {
-        clFlush(gpu->upload);
-        bf_trace_device(task->step->context->trace, gpu, "upload", task->step->name, done, done);
-        bf_cl_check(task, clEnqueueBarrierWithWaitList(gpu->public.queue, 1, &done, NULL), "an upload");
-        /* A block has one fence, and an earlier upload may have gone through another queue. */
-        bf_event_finish(&block_of(host)->fence, bf_task_error(task));
-        block_of(host)->fence = done;
-    }
-    return stand_in(host->sample == BF_F32 ? g_steal_pointer(&landed) : widen_on_device(task, landed), frames);
+    return stand_in(land(task, landed, start_upload(task, host, landed, 0)), frames);
+}
+
+BfFrames *bf_upload_joined(BfTask *task, const GPtrArray *batches)
+{
+    BfFrames **each = (BfFrames **)batches->pdata, shape = *each[0];
+    cl_event last = NULL;
+
+    for (guint i = 1; i < batches->len; i++)
+        shape.count += each[i]->count;
+    g_autoptr(BfFrames) landed = allocate_device(task, &shape, task->gpu, BF_LANDING);
+    for (gint64 i = 0, at = 0; i < batches->len; at += each[i++]->count)
+        last = start_upload(task, each[i], landed, bf_frames_offset(landed, at));
+    BfFrames *floats = land(task, landed, last);
+    for (gint64 i = 0, at = 0; i < batches->len; at += each[i++]->count)
+        bf_frames_pass_metadata(floats, at, each[i]);
+    return floats;
 }
 
 BfFrames *bf_download(BfTask *task, BfFrames *frames)

@@ -204,3 +204,29 @@ TEST("/run/progress-and-cancellation")
     g_assert_error(error, BF_ERROR, BF_ERROR_CANCELLED);
     g_assert_cmpint(latest.frames, <=, 50);
 }
+
+/* Parts of 301 frames and a last one of 98, so that some batches find no partner. */
+TEST("/run/the-batches-of-a-source-are-joined-on-the-device")
+{
+    g_autoptr(Stack) in = stack_random(64, 64, 1, 1001, 5), expected = stack_new(64, 64, 1, 1001);
+    g_auto(Trial) trial = {.inputs = {in}, .limits = {[BF_LIMIT_PART] = 301}};
+
+    fixtures_register();
+    FOR_SAMPLES (in, x, y, plane)
+        AT(expected, x, y, plane) = AT(in, x, y, plane) * 2 + (float)y;
+    g_assert_true(trial_run(&trial, "in ! t-gain gain=2 ! out"));
+    assert_same_bits(trial.outputs[0], expected);
+}
+
+TEST("/run/joined-batches-keep-their-samples-and-metadata")
+{
+    assert_command(0, "", "beamflow phantom scan --width 128 --rows 128 --views 101");
+    assert_command(0, "", "beamflow launch read path=scan/projections ! write filename=host.raw");
+    assert_count(101, "beamflow launch -q --timestamps --threads 4 --part-size 47 --trace=trace.json read "
+                      "path=scan/projections ! clip max=1e6 ! write filename=device.raw && "
+                      "beamflow launch -q --timestamps --part-size 47 read path=scan/projections ! clip ! monitor ! "
+                      "null 2>&1 | grep -c 'keys=.ts='");
+    assert_command(0, "", "cmp host.raw device.raw");
+    assert_command(0, "",
+                   "test $(grep -o '\"widen\"' trace.json | wc -l) -lt $(grep -o '\"read\"' trace.json | wc -l)");
+}
