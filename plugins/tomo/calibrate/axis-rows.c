@@ -60,7 +60,7 @@ Transform *transform_new(int width)
         transform->places[x] = transform->places[x / 2] / 2 + x % 2 * (length / 2);
     for (int k = length - 1; k > 0; k--) {
         /* Each stage has every other root of the next. */
-        const double angle = -2 * G_PI * (k - length / 2) / length;
+        const double angle = -2 * G_PI * (k - length / 2.0) / length;
         transform->cosines[k] = 2 * k < length ? transform->cosines[2 * k] : (float)cos(angle);
         transform->sines[k] = 2 * k < length ? transform->sines[2 * k] : (float)sin(angle);
     }
