@@ -37,8 +37,9 @@ static const char BYTE_MARK[] = "\xef\xb7\x90";
 
 char *bf_restore_bytes(const char *text)
 {
+    if (!strstr(text, BYTE_MARK))
+        return g_strdup(text);
     GString *bytes = g_string_new(NULL);
-
     while (*text) {
         const char *digits = g_str_has_prefix(text, BYTE_MARK) ? text + strlen(BYTE_MARK) : "";
         const gboolean marked = g_ascii_xdigit_value(digits[0]) >= 8 && g_ascii_isxdigit(digits[1]);
@@ -53,8 +54,10 @@ char *bf_json_text(JsonBuilder *builder)
 {
     g_autoptr(JsonNode) root = json_builder_get_root(builder);
     g_autofree char *bytes = bf_json_print(root, TRUE);
-    GString *text = g_string_new(NULL);
 
+    if (g_utf8_validate(bytes, -1, NULL) && !strstr(bytes, BYTE_MARK))
+        return g_steal_pointer(&bytes);
+    GString *text = g_string_new(NULL);
     for (const char *c = bytes; *c;) {
         const gboolean plain = (gint32)g_utf8_get_char_validated(c, -1) >= 0 && !g_str_has_prefix(c, BYTE_MARK);
         const char *next = plain ? g_utf8_next_char(c) : c + 1;

@@ -152,14 +152,18 @@ static void *survey_file(BfTask *task, void *wanted)
     return file;
 }
 
-static void index_file(BfTask *task, gint64 index, void *files)
+typedef struct {
+    InputFile **files;
+    const char *raw_layout;
+} Indexing;
+
+static void index_file(BfTask *task, gint64 index, void *data)
 {
-    InputFile *file = ((InputFile **)files)[index];
+    const Indexing *indexing = data;
+    InputFile *file = indexing->files[index];
     /* All that the index depends on. */
-    g_autofree char *key = g_strdup_printf(
-        "%d %ld %ld %ld %ld %ld %zu %s%s", file->reader->type, bf_int(task, "raw-width"), bf_int(task, "raw-height"),
-        bf_int(task, "raw-bitdepth"), bf_int(task, "raw-pre-offset"), bf_int(task, "raw-post-offset"),
-        strlen(file->path), file->path, file->dataset ? file->dataset : "");
+    g_autofree char *key = g_strdup_printf("%d %s %zu %s%s", file->reader->type, indexing->raw_layout,
+                                           strlen(file->path), file->path, file->dataset ? file->dataset : "");
     const InputFile *known = bf_once(task, key, survey_file, file);
 
     g_array_unref(file->pages);
@@ -174,6 +178,9 @@ static void index_file(BfTask *task, gint64 index, void *files)
 static void choose_frames(BfTask *task, Sequence *sequence)
 {
     const GPtrArray *files = sequence->files;
+    g_autofree char *raw_layout =
+        g_strdup_printf("%ld %ld %ld %ld %ld", bf_int(task, "raw-width"), bf_int(task, "raw-height"),
+                        bf_int(task, "raw-bitdepth"), bf_int(task, "raw-pre-offset"), bf_int(task, "raw-post-offset"));
     guint indexed = 0;
 
     do {
@@ -181,7 +188,7 @@ static void choose_frames(BfTask *task, Sequence *sequence)
         const double lacking = (double)(sequence->number - sequence->offered - 1) * (double)sequence->step + 1;
         const guint count = (guint)CLAMP(lacking / each, 1, files->len - indexed);
 
-        bf_for_each(task, count, index_file, files->pdata + indexed);
+        bf_for_each(task, count, index_file, &(Indexing){(InputFile **)files->pdata + indexed, raw_layout});
         for (const guint end = indexed + count; indexed < end && !bf_failed(task); indexed++)
             sequence_take(task, sequence, files->pdata[indexed]);
     } while (indexed < files->len && !sequence_is_full(sequence) && !bf_failed(task));
