@@ -2,6 +2,7 @@
 
 import shutil
 import statistics
+import tempfile
 from functools import cache, partial
 from pathlib import Path
 
@@ -81,13 +82,19 @@ def as_data_exchange(scan: Scan) -> Path:
     return path
 
 
+def first_run(bench: Bench, scan: Scan) -> float:
+    with tempfile.TemporaryDirectory(dir=bench.folder) as empty:
+        caches = dict.fromkeys(("BEAMFLOW_CACHE", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"), empty)
+        seconds = bench.once(reconstruct(scan), **caches).seconds
+    check_slices(scan, bench.out, ALL_ROWS)
+    return seconds
+
+
 def standard(bench: Bench) -> None:
     scan = standard_scan(bench)
     floor = copy_seconds(bench)
     bench.add("Copy floor of the standard scan", f"{floor:.2f} s")
-    caches = {name: str(bench.folder / "cold") for name in ("BEAMFLOW_CACHE", "CUDA_CACHE_PATH", "POCL_CACHE_DIR")}
-    cold = bench.once(reconstruct(scan), **caches).seconds
-    check_slices(scan, bench.out, ALL_ROWS)
+    cold = statistics.median(first_run(bench, scan) for _ in range(bench.repeats))
     bench.add("Standard scan, first run, all caches cold", f"{cold:.2f} s", "4.5 s", cold <= 4.5)
 
     file = as_data_exchange(scan)
