@@ -145,21 +145,23 @@ gint64 bf_granule(const GPtrArray *steps)
     return granule;
 }
 
-/* Sizes the batches of a filter, or of a sink that takes frames as they come. */
 /* A source's batches are small, so that pinning them is quick. Launching kernels for each would hold up the readers.
  * Joining four gains no more on an H200. */
 enum { JOINED = 2 };
 
-/* Only where memory is no concern, and the frames will not keep anyone waiting. */
-static gboolean may_join(const BfStep *step, const BfSizes *sizes)
+/* Only where memory is no concern, the frames keep no one waiting, and the device need not crop them. */
+static gboolean may_join(const BfDuties *duties, const BfStep *step, const BfSizes *sizes)
 {
     if (sizes->lanes == 1 || bf_step_ports(step) != 1 || !bf_filter_uses_device(&step->filter) || step->filter.batch)
         return FALSE;
     const BfStep *source = bf_step_input(step, 0);
+    const BfRegion *made = &duties->of[source->index].region, *wanted = duties->of[step->index].inputs;
     return source->filter.kind == BF_SOURCE && !source->on_device && source->consumers->len == 1 &&
-           !(source->filter.flags & BF_IN_TURN) && source->output.length != BF_UNKNOWN;
+           made->row == wanted->row && made->row_end == wanted->row_end && !(source->filter.flags & BF_IN_TURN) &&
+           source->output.length != BF_UNKNOWN;
 }
 
+/* Sizes the batches of a filter, or of a sink that takes frames as they come. */
 static void size_filter(BfDuties *duties, const BfStep *step, const BfSizes *sizes, gint64 most)
 {
     BfDuty *duty = &duties->of[step->index];
@@ -181,7 +183,7 @@ static void size_filter(BfDuties *duties, const BfStep *step, const BfSizes *siz
     duty->batch = step->filter.batch ? duty->least : MAX(MIN(fitting, arriving), duty->least);
     duty->batch -= duty->batch % duty->least;
     duty->batch = CLAMP(frames, 1, duty->batch);
-    duty->joins = may_join(step, sizes) && JOINED * duty->batch <= MIN(fitting, frames);
+    duty->joins = may_join(duties, step, sizes) && JOINED * duty->batch <= MIN(fitting, frames);
     if (duty->joins)
         duty->least = duty->batch *= JOINED;
     /* A live source may hold back its next frame until it has the result of this one. */
