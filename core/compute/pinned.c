@@ -25,6 +25,7 @@ static void *map(Mapping *mapping, gsize bytes)
         return NULL;
     char *pages = (char *)mapping->start + -(guintptr)mapping->start % alignment;
     /* A mapping's first fault holds up all other threads that map or pin, so it had better be on a small page. */
+    madvise(mapping->start, mapping->bytes, MADV_NOHUGEPAGE);
     ((volatile char *)mapping->start)[pages == mapping->start ? mapping->bytes - 1 : 0] = 0;
     /* After a fork, an older Linux moves a page that we write to, and the device would go on with the child's. */
     madvise(mapping->start, mapping->bytes, MADV_DONTFORK);
