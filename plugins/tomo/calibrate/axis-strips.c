@@ -8,17 +8,22 @@ typedef struct {
     float of[2][TRIALS];
 } Pixel;
 
-/* Compilers do not find the vectors in the loop below. */
-typedef float Eight __attribute__((vector_size(8 * sizeof(float)), aligned(sizeof(float)), may_alias));
-
 /* The loader picks the wider code where it runs. Both give the same bits. */
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__GLIBC__)
 #define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
 #else
 #define WITH_WIDE_VECTORS
 #endif
 
 /* The trial axes read neighbouring samples of a row, so they cost little more than one. */
+static inline void add_samples(float *restrict sums, const float *restrict samples, float part)
+{
+    /* GCC makes no vectors of a loop that it has unrolled first. */
+#pragma GCC unroll 4
+    for (int i = 0; i < TRIALS; i++)
+        sums[i] += samples[i] + part * (samples[i + 1] - samples[i]);
+}
+
 WITH_WIDE_VECTORS static void backproject(const Strip *strip, int reach, Pixel *pixels)
 {
     const Level *level = strip->level;
@@ -31,11 +36,7 @@ WITH_WIDE_VECTORS static void backproject(const Strip *strip, int reach, Pixel *
         for (int y = -reach; y <= reach + 1; y++) {
             float at = start + across * (float)strip->x + up * (float)y;
             for (int x = 0; x <= STRIP; x++, pixel++) {
-                const Eight *before = (const Eight *)(row + (int)at), *after = (const Eight *)(row + (int)at + 1);
-                const float part = at - (float)(int)at;
-                Eight *sum = (Eight *)pixel->of[view % 2];
-                for (int i = 0; i < TRIALS / 8; i++)
-                    sum[i] += before[i] + part * (after[i] - before[i]);
+                add_samples(pixel->of[view % 2], row + (int)at, at - (float)(int)at);
                 at += across;
             }
         }
