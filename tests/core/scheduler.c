@@ -222,11 +222,11 @@ TEST("/run/joined-batches-keep-their-samples-and-metadata")
 {
     assert_command(0, "", "beamflow phantom scan --width 128 --rows 128 --views 101");
     assert_command(0, "", "beamflow launch read path=scan/projections ! write filename=host.raw");
-    assert_count(101, "beamflow launch -q --timestamps --threads 4 --part-size 47 --trace=trace.json read "
-                      "path=scan/projections ! clip max=1e6 ! write filename=device.raw && "
-                      "beamflow launch -q --timestamps --part-size 47 read path=scan/projections ! clip ! monitor ! "
-                      "null 2>&1 | grep -c 'keys=.ts='");
-    assert_command(0, "", "cmp host.raw device.raw");
     assert_command(0, "",
-                   "test $(grep -o '\"widen\"' trace.json | wc -l) -lt $(grep -o '\"read\"' trace.json | wc -l)");
+                   "beamflow launch --threads 4 --part-size 47 --trace=trace.json read path=scan/projections "
+                   "! clip max=1e6 ! write filename=device.raw && cmp host.raw device.raw");
+    assert_command(0, "",
+                   "test $(grep -o '\"widen\"' trace.json | wc -l) -lt $(grep -o '\"upload\"' trace.json | wc -l)");
+    assert_count(101, "beamflow launch -q --timestamps --threads 4 --part-size 47 read path=scan/projections ! clip "
+                      "! monitor ! null 2>&1 | grep -c 'keys=.ts='");
 }
