@@ -118,14 +118,16 @@ static BfFrames *take_piece(BfActor *actor, BfPort *port, gint64 count, int slot
 /* The queue has that many, all on the host. */
 static BfFrames *take_joined(BfActor *actor, BfPort *port, gint64 count, BfTask *task)
 {
-    g_autoptr(GPtrArray) batches = g_ptr_array_new_with_free_func((GDestroyNotify)bf_frames_unref);
+    GQueue batches = G_QUEUE_INIT;
 
     while (count > 0) {
         BfFrames *frames = pop(actor, port, count);
         count -= frames->count;
-        g_ptr_array_add(batches, frames);
+        bf_frames_push(&batches, frames);
     }
-    return bf_upload_joined(task, batches);
+    BfFrames *joined = bf_upload_joined(task, &batches);
+    bf_frames_drop_all(&batches);
+    return joined;
 }
 
 BfFrames *bf_port_take(BfActor *actor, BfPort *port, gint64 count, int slot)

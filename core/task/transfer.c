@@ -195,19 +195,24 @@ BfFrames *bf_upload(BfTask *task, BfFrames *frames)
     return stand_in(land(task, landed, start_upload(task, host, landed, 0)), frames);
 }
 
-BfFrames *bf_upload_joined(BfTask *task, const GPtrArray *batches)
+BfFrames *bf_upload_joined(BfTask *task, const GQueue *batches)
 {
-    BfFrames **each = (BfFrames **)batches->pdata, shape = *each[0];
+    BfFrames shape = *(BfFrames *)batches->head->data;
     cl_event last = NULL;
+    gint64 sent = 0, passed = 0;
 
-    for (guint i = 1; i < batches->len; i++)
-        shape.count += each[i]->count;
+    for (const GList *link = batches->head->next; link; link = link->next)
+        shape.count += ((BfFrames *)link->data)->count;
     g_autoptr(BfFrames) landed = allocate_device(task, &shape, task->gpu, BF_LANDING);
-    for (gint64 i = 0, at = 0; i < batches->len; at += each[i++]->count)
-        last = start_upload(task, each[i], landed, bf_frames_offset(landed, at));
+    for (const GList *link = batches->head; link; link = link->next) {
+        last = start_upload(task, link->data, landed, bf_frames_offset(landed, sent));
+        sent += ((BfFrames *)link->data)->count;
+    }
     BfFrames *floats = land(task, landed, last);
-    for (gint64 i = 0, at = 0; i < batches->len; at += each[i++]->count)
-        bf_frames_pass_metadata(floats, at, each[i]);
+    for (const GList *link = batches->head; link; link = link->next) {
+        bf_frames_pass_metadata(floats, passed, link->data);
+        passed += ((BfFrames *)link->data)->count;
+    }
     return floats;
 }
 
