@@ -218,15 +218,32 @@ TEST("/run/the-batches-of-a-source-are-joined-on-the-device")
     assert_same_bits(trial.outputs[0], expected);
 }
 
+/* The frames at `path` pass through the device unchanged, in fewer batches than were read. */
+static void assert_joined(const char *path, int threads)
+{
+    g_autofree char *both = g_strdup_printf("beamflow launch read path=%s ! write filename=host.raw && "
+                                            "beamflow launch --threads %d --part-size 47 --trace=trace.json "
+                                            "read path=%s ! clip max=1e6 ! write filename=device.raw",
+                                            path, threads, path);
+
+    assert_command(0, "", both);
+    assert_command(0, "", "cmp host.raw device.raw");
+    assert_command(0, "",
+                   "test $(grep -o '\"widen\"' trace.json | wc -l) -lt $(grep -o '\"upload\"' trace.json | wc -l)");
+}
+
 TEST("/run/joined-batches-keep-their-samples-and-metadata")
 {
     assert_command(0, "", "beamflow phantom scan --width 128 --rows 128 --views 101");
-    assert_command(0, "", "beamflow launch read path=scan/projections ! write filename=host.raw");
-    assert_command(0, "",
-                   "beamflow launch --threads 4 --part-size 47 --trace=trace.json read path=scan/projections "
-                   "! clip max=1e6 ! write filename=device.raw && cmp host.raw device.raw");
-    assert_command(0, "",
-                   "test $(grep -o '\"widen\"' trace.json | wc -l) -lt $(grep -o '\"upload\"' trace.json | wc -l)");
+    assert_joined("scan/projections", 4);
     assert_count(101, "beamflow launch -q --timestamps --threads 4 --part-size 47 read path=scan/projections ! clip "
                       "! monitor ! null 2>&1 | grep -c 'keys=.ts='");
+}
+
+/* A batch has 11 such frames, so it ends amid the four samples that a work item widens. */
+TEST("/run/joined-batches-may-have-an-odd-number-of-bytes")
+{
+    assert_command(0, "", "beamflow phantom scan --width 301 --rows 77 --views 101");
+    assert_command(0, "", "beamflow launch read path=scan/projections ! write filename=bytes.tif bits=8");
+    assert_joined("bytes.tif", 8);
 }
