@@ -239,34 +239,27 @@ static char *draft_path(const Writing *writing, const Slice *slice)
     return g_strdup_printf("%s-%d-%ld", writing->file->temporary, slice->level, slice->z);
 }
 
-/* A killed run may have left one, so it is emptied for the `first` bytes. Returns -1 and sets errno if it fails. */
-static int open_draft(const Writing *writing, const Slice *slice, gboolean first)
+/* The draft's path. A killed run may have left a file there, which is removed before the `first` bytes. */
+static char *own_draft(const Writing *writing, const Slice *slice, gboolean first)
 {
-    g_autofree char *draft = draft_path(writing, slice);
+    char *draft = draft_path(writing, slice);
 
     if (first)
         g_unlink(draft);
-    return open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    return draft;
 }
 
 /* The band has that many rows of the slice, from `top` on. Opens `file` unless it is open. */
 static int write_band(const Writing *writing, Slice *slice, int *file, gint64 top, gint64 rows)
 {
-    if (*file < 0 && (*file = open_draft(writing, slice, top == 0)) < 0)
+    if (*file < 0) {
+        g_autofree char *draft = own_draft(writing, slice, top == 0);
+        *file = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    }
+    if (*file < 0)
         return errno;
     pad_rows(slice, rows);
     return slice->layout.compressed ? write_compressed(slice, *file, top, rows) : write_plain(slice, *file, top, rows);
-}
-
-/* Of bytes that are as the file has them. */
-static int write_tiles(const Writing *writing, const Slice *slice, const void *tiles, gint64 bytes)
-{
-    const int file = open_draft(writing, slice, slice->taken == 0);
-
-    if (file < 0)
-        return errno;
-    const int code = write_all(file, tiles, bytes, slice->taken);
-    return close(file) != 0 && code == 0 ? errno : code;
 }
 
 static void index_plain(Slice *slice)
@@ -326,7 +319,8 @@ gsize slice_packed_bytes(const Layout *layout)
 int slice_add_packed(const Writing *writing, Slice *slice, const void *packed, gint64 bytes)
 {
     const gint64 plain = plain_bytes(&slice->layout, 0), first = slice->taken, stored = CLAMP(plain - first, 0, bytes);
-    const int code = stored ? write_tiles(writing, slice, packed, stored) : 0;
+    g_autofree char *draft = stored ? own_draft(writing, slice, first == 0) : NULL;
+    const int code = stored ? write_into(draft, packed, stored, first, FALSE) : 0;
 
     if (stored < bytes)
         memcpy((char *)slice->shares + first + stored - plain, (const char *)packed + stored, bytes - stored);
