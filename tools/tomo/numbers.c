@@ -15,6 +15,12 @@ float *floats_try_new(gsize count)
     return floats;
 }
 
+double *zeros_try_new(gsize count)
+{
+    void *zeros = floats_try_new(count * (sizeof(double) / sizeof(float)));
+    return zeros ? memset(zeros, 0, sizeof(double) * count) : NULL;
+}
+
 GArray *numbers_pick(const GArray *values, const GArray *indices)
 {
     if (!values || !indices)

@@ -51,6 +51,8 @@ static inline GArray *spread_indices(gint64 first, gint64 count, gint64 most)
 
 /* Unfilled floats for g_free(), or NULL. Many megabytes come in huge pages, which are quicker to fill and to free. */
 float *floats_try_new(gsize count);
+/* The same for doubles that are 0. */
+double *zeros_try_new(gsize count);
 
 /* The values at those indices; NULL stands for 0, 1, 2... in either. NULL if both are. */
 GArray *numbers_pick(const GArray *values, const GArray *indices);

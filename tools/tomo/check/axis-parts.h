@@ -43,6 +43,13 @@ Binned middle_bands(const Binned *binned, gint64 most);
 /* The even views by angle, or the odd ones, without means. Fills in their angles. */
 Binned every_other_view(const Binned *binned, const Views *views, gint64 parity, double *angles);
 
+/* ---- axis-means.c ---- */
+
+/* Sets `bands` to the caller's sinograms of those views, each the mean of `thickness` rows of plain attenuation, or to
+ * NULL if only a device can make them. */
+gboolean average_views(Session *session, const Recipe *recipe, const GArray *indices, gint64 thickness, float **bands,
+                       GError **error);
+
 /* ---- axis-centroid.c ---- */
 
 /* Only for a sample with air on both sides. */

@@ -67,34 +67,7 @@ void add_some_frames(Chain *chain, const Recipe *recipe, const GArray *indices)
     add_attenuation(chain, &some);
 }
 
-/* These end in find-axis, and return the detector rows from one of its sinograms to the next. */
-static gint64 search_sinograms(Chain *chain, const Recipe *recipe)
-{
-    const gint64 rows = recipe->scan->rows, step = (rows + BANDS - 1) / BANDS;
-    g_autoptr(GArray) indices = g_array_new(FALSE, FALSE, sizeof(double));
-
-    for (gint64 row = (rows - 1) % step / 2; row < rows; row += step)
-        g_array_append_vals(indices, &(double){(double)row}, 1);
-    add_some_frames(chain, recipe, indices);
-    chain_add(chain, "find-axis", "find-axis");
-    set_angles(chain, &recipe->views);
-    return step;
-}
-
-/* A few whole projections cost less to read than a few rows of all, and their rows average out the noise. */
-static gint64 search_projections(Chain *chain, const Recipe *recipe)
-{
-    const gint64 rows = recipe->scan->rows, size = MAX(rows / CLAMP(rows / 4, 3, BANDS), 1);
-    g_autoptr(GArray) indices = choose_views(recipe);
-
-    add_some_frames(chain, recipe, indices);
-    chain_add(chain, "average-rows", NULL);
-    chain_set_number(chain, "size", (double)size);
-    chain_add(chain, "transpose-projections", NULL);
-    add_search(chain, recipe, indices);
-    return size;
-}
-
+/* Runs a chain that ends in find-axis. `spacing` is the detector rows from one of its sinograms to the next. */
 static gboolean collect(Session *session, const Recipe *recipe, Chain *chain, double spacing, AxisFinding *found,
                         GError **error)
 {
@@ -120,13 +93,46 @@ static gboolean collect(Session *session, const Recipe *recipe, Chain *chain, do
     return TRUE;
 }
 
+static gboolean search_sinograms(Session *session, const Recipe *recipe, AxisFinding *found, GError **error)
+{
+    const gint64 rows = recipe->scan->rows, step = (rows + BANDS - 1) / BANDS;
+    g_autoptr(GArray) indices = g_array_new(FALSE, FALSE, sizeof(double));
+    Chain chain = chain_begin(session);
+
+    for (gint64 row = (rows - 1) % step / 2; row < rows; row += step)
+        g_array_append_vals(indices, &(double){(double)row}, 1);
+    add_some_frames(&chain, recipe, indices);
+    chain_add(&chain, "find-axis", "find-axis");
+    set_angles(&chain, &recipe->views);
+    return collect(session, recipe, &chain, (double)step, found, error);
+}
+
+/* A few whole projections cost less to read than a few rows of all, and their rows average out the noise. */
+static gboolean search_projections(Session *session, const Recipe *recipe, AxisFinding *found, GError **error)
+{
+    const gint64 rows = recipe->scan->rows, size = MAX(rows / CLAMP(rows / 4, 3, BANDS), 1);
+    g_autoptr(GArray) indices = choose_views(recipe);
+    g_autofree float *bands = NULL;
+
+    if (!average_views(session, recipe, indices, size, &bands, error))
+        return FALSE;
+    Chain chain = chain_begin(session);
+    if (bands) {
+        chain_add_memory_in(&chain, bands, recipe->columns, indices->len, rows / size);
+    } else {
+        add_some_frames(&chain, recipe, indices);
+        chain_add(&chain, "average-rows", NULL);
+        chain_set_number(&chain, "size", (double)size);
+        chain_add(&chain, "transpose-projections", NULL);
+    }
+    add_search(&chain, recipe, indices);
+    return collect(session, recipe, &chain, (double)size, found, error);
+}
+
 gboolean probe_frames(Session *session, const Recipe *recipe, AxisFinding *found, GError **error)
 {
-    Chain chain = chain_begin(session);
-    const gint64 spacing = scan_main_role(recipe->scan) == SINOGRAMS ? search_sinograms(&chain, recipe)
-                                                                     : search_projections(&chain, recipe);
-
-    return collect(session, recipe, &chain, (double)spacing, found, error);
+    return (scan_main_role(recipe->scan) == SINOGRAMS ? search_sinograms : search_projections)(session, recipe, found,
+                                                                                               error);
 }
 
 gboolean probe_bands(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, GError **error)

@@ -1,5 +1,6 @@
 /* Reads a few thin bands of rows from every view, and corrects them. */
 #include "findings.h"
+#include "on-host.h"
 
 enum { THICKEST = 4, AT_ONCE = 256 };
 
@@ -65,67 +66,26 @@ static GArray *choose_rows(const Reader *reader, const Findings *findings)
     return rows;
 }
 
-/* Adds the means of the role's frames to `means`: all to the first, or each to that of its set. */
-static gboolean add_means(Session *session, const Recipe *recipe, Role role, const GArray *rows, float *means,
-                          GError **error)
-{
-    const Frames *frames = &recipe->scan->frames[role];
-    const GArray *kept = recipe->references.kept[role], *sets = role == FLATS ? recipe->references.sets : NULL;
-    const gint64 size = rows->len * frames->width, count = kept ? kept->len : frames->count;
-    g_autofree float *values = frames_load(session, frames, role_names[role], kept, rows, error);
-    g_autofree gint64 *members = g_new0(gint64, count);
-
-    for (gint64 i = 0; values && i < count; i++) {
-        const gint64 set = sets ? (gint64)NUMBER_AT(sets, i) : 0;
-        const float weight = 1 / (float)++members[set];
-        for (gint64 k = 0; k < size; k++)
-            means[set * size + k] += weight * (values[i * size + k] - means[set * size + k]);
-    }
-    return values != NULL;
-}
-
 static gboolean read_references(Session *session, Reader *reader, const GArray *rows, GError **error)
 {
     const Recipe *recipe = reader->recipe;
     const Scan *scan = recipe->scan;
     const gint64 width = scan->columns, size = rows->len * width;
 
-    reader->sets = recipe->references.sets ? (gint64)numbers_quantile(recipe->references.sets, 1) + 1
-                                           : 1 + recipe->corrections.later_flats;
+    reader->sets = count_sets(recipe, FLATS) + recipe->corrections.later_flats;
     reader->dark = g_new0(float, size);
     reader->beams = g_new0(float, size * reader->sets);
-    if ((scan->frames[DARKS].count && !add_means(session, recipe, DARKS, rows, reader->dark, error)) ||
+    if (!read_means(session, recipe, DARKS, rows, reader->dark, error) ||
         (scan->frames[FLATS].count &&
-         !add_means(session, recipe, recipe->references.first, rows, reader->beams, error)) ||
+         !read_means(session, recipe, recipe->references.first, rows, reader->beams, error)) ||
         (recipe->corrections.later_flats &&
-         !add_means(session, recipe, FLATS_AFTER, rows, reader->beams + size, error)))
+         !read_means(session, recipe, FLATS_AFTER, rows, reader->beams + size, error)))
         return FALSE;
-    for (gint64 i = 0; i < size && !scan->frames[DARKS].count; i++)
-        reader->dark[i] = (float)scan->dark_level;
     for (gint64 i = 0; i < size * reader->sets; i++)
         reader->beams[i] = scan->frames[FLATS].count ? reader->beams[i] - reader->dark[i % size] : reader->white;
-    for (gint64 i = 0; i < size * reader->sets; i++) {
-        const float *row = reader->beams + i - i % width;
-        if (!(reader->beams[i] > 0.02F * fminf(row[MAX(i % width - 4, 0)], row[MIN(i % width + 4, width - 1)])) ||
-            reader->beams[i] <= 0)
-            reader->beams[i] = NAN;
-    }
+    for (gint64 i = 0; i < size * reader->sets; i += width)
+        mark_dead(reader->beams + i, width);
     return TRUE;
-}
-
-/* Interpolates what is not finite, and continues the ends. A row without any value is air. */
-static void repair(float *row, gint64 width)
-{
-    for (gint64 first = 0, end; first < width; first = end + 1) {
-        for (end = first; end < width && !isfinite(row[end]);)
-            end++;
-        const float left = first > 0     ? row[first - 1]
-                           : end < width ? row[end]
-                                         : 0,
-                    right = end < width ? row[end] : left;
-        for (gint64 x = first; x < end; x++)
-            row[x] = left + (right - left) * (float)(x - first + 1) / (float)(end - first + 1);
-    }
 }
 
 /* The ratio of sums, so that pixels count by their beam. Returns the samples that are not finite. */
@@ -140,7 +100,7 @@ static gint64 correct_band(const Reader *reader, gint64 view, gint64 band, const
                 *to = reader->beams + MIN((gint64)place + 1, reader->sets - 1) * size;
     const float way = (float)(place - floor(place)),
                 factor = references->factors ? (float)NUMBER_AT(references->factors, view) : 1;
-    const float top = recipe->masked > 0 ? (float)recipe->masked : INFINITY;
+    const float top = masked_from(recipe);
     int invalid = 0;
 
     /* Row by row and without branches, which makes vector loops. */
@@ -204,9 +164,9 @@ static void take_view(const Reader *reader, gint64 index, const float *raw, gint
         for (gint64 block = 0; block < blocks; block++)
             counts[block] +=
                 add_to_look(look, block, row, first + block * lit / blocks, first + (block + 1) * lit / blocks);
-        for (gint64 x = first; x < first + lit && !is_attenuation; x++)
-            row[x] = -logf(row[x]);
-        repair(row, bands->columns);
+        if (!is_attenuation)
+            take_logarithms(row + first, lit);
+        repair_row(row, bands->columns);
     }
     for (int block = 0; block < BLOCKS; block++)
         look->transmission[block] /= counts[block];

@@ -1,5 +1,6 @@
 /* From a few whole frames: the pixels that are masked, those that the beam reaches, and what the values are. */
 #include "findings.h"
+#include "on-host.h"
 
 enum { VIEWS = 3, SINOGRAM_ROWS = 12 };
 
@@ -164,13 +165,12 @@ static void judge_values(Session *session, Recipe *recipe, Findings *findings, c
     }
 }
 
-static void subtract(Picture *picture, const float *dark, double level, double masked)
+static void subtract(const Recipe *recipe, Picture *picture, const float *dark)
 {
-    const float top = masked > 0 ? (float)masked : INFINITY;
+    const float top = masked_from(recipe), level = (float)recipe->scan->dark_level;
 
-    /* Without a branch, which makes a vector loop. */
     for (gint64 i = 0; i < picture->width * picture->height; i++)
-        picture->values[i] = (picture->values[i] < top ? picture->values[i] : NAN) - (dark ? dark[i] : (float)level);
+        picture->values[i] = unmasked(picture->values[i], top) - (dark ? dark[i] : level);
 }
 
 /* Floats of exactly 65535 come from a saturated 16-bit detector, unless the beam itself is brighter. */
@@ -196,13 +196,13 @@ gboolean check_detector(Session *session, Recipe *recipe, Findings *findings, GE
         (scan->frames[DARKS].count && !(dark = load_brightest(session, recipe, DARKS, 1, error))))
         return FALSE;
     find_mask(session, recipe, view);
-    subtract(view, dark, scan->dark_level, recipe->masked);
+    subtract(recipe, view, dark);
     if (scan->frames[FLATS].count) {
         *flat =
             (Picture){scan->columns, scan->rows, load_brightest(session, recipe, recipe->references.first, 2, error)};
         if (!flat->values)
             return FALSE;
-        subtract(flat, dark, scan->dark_level, recipe->masked);
+        subtract(recipe, flat, dark);
         widen_saturation(recipe, flat);
     } else {
         judge_values(session, recipe, findings, view);

@@ -135,6 +135,7 @@ typedef struct {
     const GArray *indices, *rows;
     float *pile; /* takes all frames, if there is no visitor */
     Visitor visitor;
+    RowVisitor row_visitor;
     void *data;
 } Visit;
 
@@ -151,16 +152,20 @@ static void visit_batch(BfTask *task)
     const GArray *picked = rows_read(visit) ? NULL : visit->rows;
     const gint64 rows = picked ? picked->len : in->rows;
     const gsize pitch = in->width * bf_sample_size(in->sample), each = in->width * rows;
-    float *scratch = visit->visitor ? bf_host_scratch(task, sizeof(float) * each) : NULL;
+    const gsize at_once = visit->visitor ? each : (gsize)in->width;
+    float *scratch = visit->pile ? NULL : bf_host_scratch(task, sizeof(float) * at_once);
     GError *error = NULL;
 
     if (!frames_are_as_found(visit->frames, visit->indices, rows_read(visit), bf_input(task, 0), &error))
         bf_fail_with(task, error);
     for (gint64 i = 0; i < in->count && !bf_failed(task); i++) {
-        float *floats = visit->visitor ? scratch : visit->pile + (in->first + i) * each;
-        for (gint64 y = 0; y < rows; y++)
+        float *floats = visit->pile ? visit->pile + (in->first + i) * each : scratch;
+        for (gint64 y = 0; y < rows; y++) {
             bf_samples_to_float((char *)bf_data(in, i) + pitch * (picked ? (gint64)NUMBER_AT(picked, y) : y),
-                                in->sample, floats + y * in->width, in->width);
+                                in->sample, visit->row_visitor ? floats : floats + y * in->width, in->width);
+            if (visit->row_visitor)
+                visit->row_visitor(in->first + i, y, floats, visit->data);
+        }
         if (visit->visitor)
             visit->visitor(in->first + i, floats, visit->data);
     }
@@ -181,7 +186,13 @@ static gboolean run_visit(Session *session, const char *name, Visit visit, GErro
 gboolean frames_visit(Session *session, const Frames *frames, const char *name, const GArray *indices,
                       const GArray *rows, Visitor visitor, void *data, GError **error)
 {
-    return run_visit(session, name, (Visit){frames, indices, rows, NULL, visitor, data}, error);
+    return run_visit(session, name, (Visit){frames, indices, rows, .visitor = visitor, .data = data}, error);
+}
+
+gboolean frames_visit_rows(Session *session, const Frames *frames, const char *name, const GArray *indices,
+                           const GArray *rows, RowVisitor visitor, void *data, GError **error)
+{
+    return run_visit(session, name, (Visit){frames, indices, rows, .row_visitor = visitor, .data = data}, error);
 }
 
 float *frames_load(Session *session, const Frames *frames, const char *name, const GArray *indices, const GArray *rows,
@@ -193,7 +204,7 @@ float *frames_load(Session *session, const Frames *frames, const char *name, con
 
     if (!values)
         tomo_fail(error, BF_ERROR_MEMORY, "there is no host memory to look at %zu of the %s", count, name);
-    return values && run_visit(session, name, (Visit){frames, indices, rows, values, NULL, NULL}, error)
+    return values && run_visit(session, name, (Visit){frames, indices, rows, .pile = values}, error)
                ? g_steal_pointer(&values)
                : NULL;
 }

@@ -1,0 +1,109 @@
+/* Averages the rows of a few views into bands on the host, so that the search for the axis need not wait for the
+ * driver. It gives what add_some_frames() and average-rows give, to rounding, or else leaves the scan to them. */
+#include "axis-parts.h"
+#include "on-host.h"
+
+#include <stdatomic.h>
+
+/* Scans with more samples in their mean dark and flats take so long that the wait does not count. */
+enum { MOST_SAMPLES = 16 << 20 };
+/* Across a wider gap, the filter `repair` does not take the nearest values. */
+enum { WIDEST_GAP = 32 };
+
+typedef struct {
+    const Recipe *recipe;
+    const GArray *views; /* by their number in the scan */
+    gint64 thickness, sets;
+    const float *dark, *flats;
+    float *bands;
+    atomic_llong repaired;
+    atomic_bool has_wide_gap;
+} Averaging;
+
+static gboolean suits_the_host(const Recipe *recipe)
+{
+    const Scan *scan = recipe->scan;
+
+    return scan->frames[FLATS].count && !recipe->corrections.is_attenuation && !recipe_straightens(recipe) &&
+           (1 + count_sets(recipe, FLATS)) * scan->rows * scan->columns <= MOST_SAMPLES;
+}
+
+/* Of a whole row of the detector. */
+static void find_transmission(const Averaging *averaging, gint64 view, gint64 y, const float *raw, float *row)
+{
+    const Recipe *recipe = averaging->recipe;
+    const References *references = &recipe->references;
+    const gint64 width = recipe->scan->columns, size = recipe->scan->rows * width;
+    const double place = references->sets ? NUMBER_AT(references->places, view) : 0;
+    const float *dark = averaging->dark + y * width, *from = averaging->flats + (gint64)place * size + y * width,
+                *to = (gint64)place + 1 < averaging->sets ? from + size : from;
+    const float way = (float)(place - floor(place)), top = masked_from(recipe),
+                factor = references->factors ? (float)NUMBER_AT(references->factors, view) : 1;
+
+    for (gint64 x = 0; x < width; x++)
+        row[x] = from[x] + way * (to[x] - from[x]) - dark[x];
+    mark_dead(row, width);
+    for (gint64 x = 0; x < width; x++)
+        row[x] = factor * (unmasked(raw[x], top) - dark[x]) / row[x];
+}
+
+static void add_row(gint64 index, gint64 y, const float *raw, void *data)
+{
+    Averaging *averaging = data;
+    const Recipe *recipe = averaging->recipe;
+    const Window *lit = &recipe->lit;
+    const gint64 band = y / averaging->thickness, lit_end = lit->x + lit->width, columns = recipe->columns;
+
+    if (y < lit->y || y >= lit->y + lit->height || band >= recipe->scan->rows / averaging->thickness)
+        return;
+    g_autofree float *whole = g_new(float, recipe->scan->columns);
+    float *row = whole + recipe->first_column,
+          *sums = averaging->bands + (band * averaging->views->len + index) * columns;
+
+    find_transmission(averaging, (gint64)NUMBER_AT(averaging->views, index), y, raw, whole);
+    for (gint64 x = 0; x < lit->x; x++)
+        whole[x] = whole[lit->x];
+    for (gint64 x = lit_end; x < recipe->scan->columns; x++)
+        whole[x] = whole[lit_end - 1];
+    take_logarithms(row, columns);
+    const Gaps gaps = repair_row(row, columns);
+    if (gaps.samples)
+        averaging->repaired += gaps.samples;
+    if (gaps.widest > WIDEST_GAP && gaps.widest < columns)
+        averaging->has_wide_gap = TRUE;
+
+    const gboolean unlit_is_air = g_strcmp0(recipe->padding, "zero") == 0;
+    const gint64 first = unlit_is_air ? MAX(lit->x - recipe->first_column, 0) : 0,
+                 end = unlit_is_air ? MIN(lit_end - recipe->first_column, columns) : columns;
+    for (gint64 x = first; x < end; x++)
+        sums[x] += row[x];
+}
+
+gboolean average_views(Session *session, const Recipe *recipe, const GArray *indices, gint64 thickness, float **bands,
+                       GError **error)
+{
+    const Scan *scan = recipe->scan;
+    const gint64 size = scan->rows * scan->columns, sets = count_sets(recipe, FLATS),
+                 samples = scan->rows / thickness * indices->len * recipe->columns;
+    g_autofree float *means = suits_the_host(recipe) ? floats_try_new((1 + sets) * size) : NULL;
+
+    *bands = NULL;
+    if (!means)
+        return TRUE;
+    g_autoptr(GArray) views = numbers_pick(recipe->views.kept, indices);
+    g_autofree float *sums = g_new0(float, samples);
+    Averaging averaging = {recipe, views, thickness, sets, means, means + size, .bands = sums};
+
+    if (!read_means(session, recipe, DARKS, NULL, means, error) ||
+        !read_means(session, recipe, recipe->references.first, NULL, means + size, error) ||
+        !frames_visit_rows(session, &scan->frames[PROJECTIONS], role_names[PROJECTIONS], views, NULL, add_row,
+                           &averaging, error))
+        return FALSE;
+    /* With so many bad samples the flats may be at fault, and then check-flats says how. */
+    if (averaging.has_wide_gap || 4 * averaging.repaired > recipe->lit.height * recipe->columns * indices->len)
+        return TRUE;
+    for (gint64 i = 0; i < samples; i++)
+        sums[i] /= (float)thickness;
+    *bands = g_steal_pointer(&sums);
+    return TRUE;
+}
