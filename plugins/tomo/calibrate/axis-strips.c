@@ -1,5 +1,6 @@
 /* Reconstructs a strip of a slice about all trial axes, and measures how clean each is. */
 #include "axis-slices.h"
+#include "common/wide-vectors.h"
 
 #include <math.h>
 
@@ -7,13 +8,6 @@
 typedef struct {
     float of[2][TRIALS];
 } Pixel;
-
-/* The loader picks the wider code where it runs. Both give the same bits. */
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define WITH_WIDE_VECTORS
-#endif
 
 /* The trial axes read neighbouring samples of a row, so they cost little more than one. */
 static inline void add_samples(float *restrict sums, const float *restrict samples, float part)

@@ -1,6 +1,7 @@
 /* Averages the rows of a few views into bands on the host, so that the search for the axis need not wait for the
  * driver. It gives what add_some_frames() and average-rows give, to rounding, or else leaves the scan to them. */
 #include "axis-parts.h"
+#include "common/wide-vectors.h"
 #include "on-host.h"
 
 #include <stdatomic.h>
@@ -29,7 +30,8 @@ static gboolean suits_the_host(const Recipe *recipe)
 }
 
 /* Of a whole row of the detector. */
-static void find_transmission(const Averaging *averaging, gint64 view, gint64 y, const float *raw, float *row)
+WITH_WIDE_VECTORS static void find_transmission(const Averaging *averaging, gint64 view, gint64 y, const float *raw,
+                                                float *row)
 {
     const Recipe *recipe = averaging->recipe;
     const References *references = &recipe->references;
@@ -47,7 +49,7 @@ static void find_transmission(const Averaging *averaging, gint64 view, gint64 y,
         row[x] = factor * (unmasked(raw[x], top) - dark[x]) / row[x];
 }
 
-static void add_row(gint64 index, gint64 y, const float *raw, void *data)
+WITH_WIDE_VECTORS static void add_row(gint64 index, gint64 y, const float *raw, void *data)
 {
     Averaging *averaging = data;
     const Recipe *recipe = averaging->recipe;

@@ -1,5 +1,7 @@
 #include "on-host.h"
 
+#include "common/wide-vectors.h"
+
 #include <float.h>
 
 enum { LOCKS = 64 };
@@ -28,7 +30,7 @@ static gint64 set_of(const Sums *sums, gint64 index)
     return sums->sets ? (gint64)NUMBER_AT(sums->sets, index) : 0;
 }
 
-static void add_row(gint64 index, gint64 y, const float *values, void *data)
+WITH_WIDE_VECTORS static void add_row(gint64 index, gint64 y, const float *values, void *data)
 {
     Sums *sums = data;
     double *row = sums->sums + set_of(sums, index) * sums->size + y * sums->width;
@@ -68,7 +70,7 @@ gboolean read_means(Session *session, const Recipe *recipe, Role role, const GAr
     return TRUE;
 }
 
-void mark_dead(float *beam, gint64 width)
+WITH_WIDE_VECTORS static void mark_row(float *beam, gint64 width)
 {
     enum { REACH = 4 };
     g_autofree float *padded = g_new(float, width + 2L * REACH);
@@ -89,9 +91,14 @@ void mark_dead(float *beam, gint64 width)
     }
 }
 
+void mark_dead(float *beam, gint64 width)
+{
+    mark_row(beam, width);
+}
+
 /* A series, because logf() makes no vector loop. With m between the roots of 1/2 and of 2, and s = (m - 1) / (m + 1),
  * ln m = 2 (s + s³/3 + s⁵/5 + ...), of which five terms give a float's precision. */
-void take_logarithms(float *values, gint64 count)
+WITH_WIDE_VECTORS static void sum_series(float *values, gint64 count)
 {
     enum { FRACTION_BITS = 23, ROOT_OF_HALF = 0x3F3504F3, NOT_A_NUMBER = 0x7FC00000 };
 
@@ -112,8 +119,13 @@ void take_logarithms(float *values, gint64 count)
     }
 }
 
+void take_logarithms(float *values, gint64 count)
+{
+    sum_series(values, count);
+}
+
 /* Most rows and most blocks of them are whole, which a vector loop tells. */
-static gint64 next_gap(const float *row, gint64 first, gint64 width)
+WITH_WIDE_VECTORS static gint64 next_gap(const float *row, gint64 first, gint64 width)
 {
     enum { BLOCK = 64 };
 
