@@ -2,9 +2,10 @@
 
 #include <sys/mman.h>
 
+enum { HUGE_PAGE = 2 << 20 };
+
 float *floats_try_new(gsize count)
 {
-    enum { HUGE_PAGE = 2 << 20 };
     void *floats;
 
     if (count < HUGE_PAGE / sizeof(float) || count > G_MAXSIZE / sizeof(float))
@@ -17,8 +18,14 @@ float *floats_try_new(gsize count)
 
 double *zeros_try_new(gsize count)
 {
-    void *zeros = floats_try_new(count * (sizeof(double) / sizeof(float)));
-    return zeros ? memset(zeros, 0, sizeof(double) * count) : NULL;
+    double *zeros = g_try_new0(double, count);
+
+    /* Large blocks are not written to make them 0, so the threads that use them share that work. */
+    if (zeros && sizeof(double) * count >= 2L * HUGE_PAGE) {
+        char *first = (char *)zeros + (HUGE_PAGE - (gsize)zeros % HUGE_PAGE);
+        madvise(first, (char *)(zeros + count) - first, MADV_HUGEPAGE);
+    }
+    return zeros;
 }
 
 GArray *numbers_pick(const GArray *values, const GArray *indices)

@@ -15,7 +15,7 @@ typedef struct {
     const Recipe *recipe;
     const GArray *views; /* by their number in the scan */
     gint64 thickness, sets;
-    const float *dark, *flats;
+    const float *means; /* of the darks, and of each set of flats */
     float *bands;
     atomic_llong repaired;
     atomic_bool has_wide_gap;
@@ -26,7 +26,7 @@ static gboolean suits_the_host(const Recipe *recipe)
     const Scan *scan = recipe->scan;
 
     return scan->frames[FLATS].count && !recipe->corrections.is_attenuation && !recipe_straightens(recipe) &&
-           (1 + count_sets(recipe, FLATS)) * scan->rows * scan->columns <= MOST_SAMPLES;
+           (1 + count_sets(recipe)) * scan->rows * scan->columns <= MOST_SAMPLES;
 }
 
 /* Of a whole row of the detector. */
@@ -37,7 +37,7 @@ WITH_WIDE_VECTORS static void find_transmission(const Averaging *averaging, gint
     const References *references = &recipe->references;
     const gint64 width = recipe->scan->columns, size = recipe->scan->rows * width;
     const double place = references->sets ? NUMBER_AT(references->places, view) : 0;
-    const float *dark = averaging->dark + y * width, *from = averaging->flats + (gint64)place * size + y * width,
+    const float *dark = averaging->means + y * width, *from = dark + (1 + (gint64)place) * size,
                 *to = (gint64)place + 1 < averaging->sets ? from + size : from;
     const float way = (float)(place - floor(place)), top = masked_from(recipe),
                 factor = references->factors ? (float)NUMBER_AT(references->factors, view) : 1;
@@ -85,21 +85,19 @@ gboolean average_views(Session *session, const Recipe *recipe, const GArray *ind
                        GError **error)
 {
     const Scan *scan = recipe->scan;
-    const gint64 size = scan->rows * scan->columns, sets = count_sets(recipe, FLATS),
-                 samples = scan->rows / thickness * indices->len * recipe->columns;
-    g_autofree float *means = suits_the_host(recipe) ? floats_try_new((1 + sets) * size) : NULL;
+    const Recipe plain = recipe_plain(recipe);
+    const gint64 samples = scan->rows / thickness * indices->len * recipe->columns;
 
     *bands = NULL;
-    if (!means)
+    if (!suits_the_host(&plain))
         return TRUE;
+    g_autofree float *means = read_means(session, &plain, NULL, error), *sums = g_new0(float, samples);
     g_autoptr(GArray) views = numbers_pick(recipe->views.kept, indices);
-    g_autofree float *sums = g_new0(float, samples);
-    Averaging averaging = {recipe, views, thickness, sets, means, means + size, .bands = sums};
+    Averaging averaging = {&plain, views, thickness, count_sets(&plain), means, .bands = sums};
+    const Visit visit = {&scan->frames[PROJECTIONS], role_names[PROJECTIONS], views, .row_visitor = add_row,
+                         .data = &averaging};
 
-    if (!read_means(session, recipe, DARKS, NULL, means, error) ||
-        !read_means(session, recipe, recipe->references.first, NULL, means + size, error) ||
-        !frames_visit_rows(session, &scan->frames[PROJECTIONS], role_names[PROJECTIONS], views, NULL, add_row,
-                           &averaging, error))
+    if (!means || !frames_visit_all(session, &visit, 1, error))
         return FALSE;
     /* With so many bad samples the flats may be at fault, and then check-flats says how. */
     if (averaging.has_wide_gap || 4 * averaging.repaired > recipe->lit.height * recipe->columns * indices->len)

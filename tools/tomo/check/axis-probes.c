@@ -113,9 +113,13 @@ static gboolean search_projections(Session *session, const Recipe *recipe, AxisF
     const gint64 rows = recipe->scan->rows, size = MAX(rows / CLAMP(rows / 4, 3, BANDS), 1);
     g_autoptr(GArray) indices = choose_views(recipe);
     g_autofree float *bands = NULL;
+    g_autoptr(GError) failure = NULL;
 
-    if (!average_views(session, recipe, indices, size, &bands, error))
+    /* The filters need less memory, as they can take a few rows at a time. */
+    if (!average_views(session, recipe, indices, size, &bands, &failure) && failure->code != BF_ERROR_MEMORY) {
+        g_propagate_error(error, g_steal_pointer(&failure));
         return FALSE;
+    }
     Chain chain = chain_begin(session);
     if (bands) {
         chain_add_memory_in(&chain, bands, recipe->columns, indices->len, rows / size);

@@ -11,7 +11,7 @@ typedef struct {
     gint64 first, end; /* the lit ones among the recipe's columns, on the detector */
     float white;       /* without flats */
     float *dark;       /* these have the bands' rows */
-    float *beams;      /* for each set of flats; NAN where a pixel is dead */
+    float *beams;      /* behind the dark, for each set of flats; NAN where a pixel is dead */
     gint64 sets;
 } Reader;
 
@@ -72,15 +72,11 @@ static gboolean read_references(Session *session, Reader *reader, const GArray *
     const Scan *scan = recipe->scan;
     const gint64 width = scan->columns, size = rows->len * width;
 
-    reader->sets = count_sets(recipe, FLATS) + recipe->corrections.later_flats;
-    reader->dark = g_new0(float, size);
-    reader->beams = g_new0(float, size * reader->sets);
-    if (!read_means(session, recipe, DARKS, rows, reader->dark, error) ||
-        (scan->frames[FLATS].count &&
-         !read_means(session, recipe, recipe->references.first, rows, reader->beams, error)) ||
-        (recipe->corrections.later_flats &&
-         !read_means(session, recipe, FLATS_AFTER, rows, reader->beams + size, error)))
+    reader->sets = count_sets(recipe);
+    reader->dark = read_means(session, recipe, rows, error);
+    if (!reader->dark)
         return FALSE;
+    reader->beams = reader->dark + size;
     for (gint64 i = 0; i < size * reader->sets; i++)
         reader->beams[i] = scan->frames[FLATS].count ? reader->beams[i] - reader->dark[i % size] : reader->white;
     for (gint64 i = 0; i < size * reader->sets; i += width)
@@ -219,7 +215,6 @@ Look *read_bands(Session *session, const Recipe *recipe, Findings *findings, GEr
                                                     bands->count)) &&
                         read_references(session, &reader, rows, error) && read_views(session, &reader, rows, error);
     g_free(reader.dark);
-    g_free(reader.beams);
     /* Attenuation may come in any unit. */
     for (gint64 i = 0; is_attenuation && i < recipe->views.count * BLOCKS; i++)
         looks[i / BLOCKS].transmission[i % BLOCKS] =

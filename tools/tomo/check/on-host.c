@@ -4,70 +4,86 @@
 
 #include <float.h>
 
-enum { LOCKS = 64 };
-
 /* Doubles add camera counts exactly, so the order in which the threads come changes nothing. */
 typedef struct {
-    const GArray *sets;
-    gint64 width, size;
+    gint64 width, rows;
     float top;
     double *sums;
-    GMutex locks[LOCKS];
-} Sums;
+    gint64 *members; /* of each mean */
+    GMutex *locks;   /* for each row of each */
+} Means;
 
-static const GArray *sets_of(const Recipe *recipe, Role role)
-{
-    return role == FLATS ? recipe->references.sets : NULL;
-}
+/* Where the frames of one role go. */
+typedef struct {
+    const Means *means;
+    gint64 first;
+    const GArray *sets;
+} Target;
 
-gint64 count_sets(const Recipe *recipe, Role role)
+gint64 count_sets(const Recipe *recipe)
 {
-    return sets_of(recipe, role) ? (gint64)numbers_quantile(sets_of(recipe, role), 1) + 1 : 1;
-}
-
-static gint64 set_of(const Sums *sums, gint64 index)
-{
-    return sums->sets ? (gint64)NUMBER_AT(sums->sets, index) : 0;
+    const GArray *sets = recipe->references.sets;
+    return sets ? (gint64)numbers_quantile(sets, 1) + 1 : 1 + recipe->corrections.later_flats;
 }
 
 WITH_WIDE_VECTORS static void add_row(gint64 index, gint64 y, const float *values, void *data)
 {
-    Sums *sums = data;
-    double *row = sums->sums + set_of(sums, index) * sums->size + y * sums->width;
-    const float top = sums->top;
+    const Target *target = data;
+    const Means means = *target->means;
+    const gint64 mean = target->first + (target->sets ? (gint64)NUMBER_AT(target->sets, index) : 0),
+                 row = mean * means.rows + y;
+    double *sums = means.sums + row * means.width;
 
-    g_mutex_lock(&sums->locks[y % LOCKS]);
-    for (gint64 x = 0; x < sums->width; x++)
-        row[x] += unmasked(values[x], top);
-    g_mutex_unlock(&sums->locks[y % LOCKS]);
+    g_mutex_lock(&means.locks[row]);
+    for (gint64 x = 0; x < means.width; x++)
+        sums[x] += unmasked(values[x], means.top);
+    if (y == 0)
+        means.members[mean]++;
+    g_mutex_unlock(&means.locks[row]);
 }
 
-gboolean read_means(Session *session, const Recipe *recipe, Role role, const GArray *rows, float *means, GError **error)
+static gboolean add_references(Session *session, const Recipe *recipe, const GArray *rows, const Means *means,
+                               GError **error)
+{
+    const Role roles[] = {DARKS, recipe->references.first, FLATS_AFTER};
+    Target targets[G_N_ELEMENTS(roles)];
+    Visit visits[G_N_ELEMENTS(roles)];
+    int count = 0;
+
+    for (int i = 0; i < 2 + recipe->corrections.later_flats; i++) {
+        const Role role = roles[i];
+        const Frames *frames = &recipe->scan->frames[role];
+        targets[i] = (Target){means, i, role == FLATS ? recipe->references.sets : NULL};
+        if (frames->count)
+            visits[count++] = (Visit){frames, role_names[role],       recipe->references.kept[role],
+                                      rows,   .row_visitor = add_row, .data = &targets[i]};
+    }
+    return !count || frames_visit_all(session, visits, count, error);
+}
+
+float *read_means(Session *session, const Recipe *recipe, const GArray *rows, GError **error)
 {
     const Scan *scan = recipe->scan;
-    const GArray *kept = recipe->references.kept[role];
-    const gint64 size = (rows ? rows->len : scan->rows) * scan->columns, sets = count_sets(recipe, role),
-                 count = kept ? kept->len : scan->frames[role].count;
+    const gint64 height = rows ? rows->len : scan->rows, size = height * scan->columns, count = 1 + count_sets(recipe);
+    g_autofree float *values = floats_try_new(count * size);
+    g_autofree double *sums = zeros_try_new(count * size);
+    g_autofree gint64 *members = g_new0(gint64, count);
+    g_autofree GMutex *locks = g_new(GMutex, count * height);
 
-    if (!count) {
-        for (gint64 i = 0; i < size; i++)
-            means[i] = (float)scan->dark_level;
-        return TRUE;
+    if (!values || !sums) {
+        tomo_fail(error, BF_ERROR_MEMORY, "there is no host memory to average the flats and darks");
+        return NULL;
     }
-    g_autofree double *all = zeros_try_new(sets * size);
-    g_autofree gint64 *members = g_new0(gint64, sets);
-    Sums sums = {sets_of(recipe, role), scan->columns, size, masked_from(recipe), .sums = all};
-
-    if (!all)
-        return tomo_fail(error, BF_ERROR_MEMORY, "there is no host memory to average the %s", role_names[role]);
-    if (!frames_visit_rows(session, &scan->frames[role], role_names[role], kept, rows, add_row, &sums, error))
-        return FALSE;
-    for (gint64 i = 0; i < count; i++)
-        members[set_of(&sums, i)]++;
-    for (gint64 set = 0; set < sets; set++)
-        for (gint64 i = set * size; i < (set + 1) * size; i++)
-            means[i] = (float)all[i] / (float)members[set];
-    return TRUE;
+    for (gint64 i = 0; i < count * height; i++)
+        g_mutex_init(&locks[i]);
+    const gboolean ok = add_references(
+        session, recipe, rows, &(Means){scan->columns, height, masked_from(recipe), sums, members, locks}, error);
+    for (gint64 i = 0; i < count * height; i++)
+        g_mutex_clear(&locks[i]);
+    for (gint64 mean = 0; ok && mean < count; mean++)
+        for (gint64 i = mean * size; i < (mean + 1) * size; i++)
+            values[i] = members[mean] ? (float)sums[i] / (float)members[mean] : (float)scan->dark_level;
+    return ok ? g_steal_pointer(&values) : NULL;
 }
 
 WITH_WIDE_VECTORS static void mark_row(float *beam, gint64 width)

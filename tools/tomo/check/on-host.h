@@ -15,12 +15,12 @@ static inline float unmasked(float value, float top)
     return value + (value < top ? 0 : NAN);
 }
 
-/* The sets among the frames of a role that the recipe keeps. */
-gint64 count_sets(const Recipe *recipe, Role role);
+/* The sets of flats that the recipe blends; 1 without flats. */
+gint64 count_sets(const Recipe *recipe);
 
-/* Fills in those rows, or all if NULL, of the mean of each set. Without darks, their mean is the scan's level. */
-gboolean read_means(Session *session, const Recipe *recipe, Role role, const GArray *rows, float *means,
-                    GError **error);
+/* The caller's means of those rows, or of all if NULL: that of the darks, or else the scan's dark level, and then that
+ * of each set of flats, if there are flats. NULL after an error. */
+float *read_means(Session *session, const Recipe *recipe, const GArray *rows, GError **error);
 
 /* Makes NAN the pixels of a row of a flat, less its dark, that check-flats takes for dead. */
 void mark_dead(float *beam, gint64 width);

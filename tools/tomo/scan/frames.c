@@ -130,15 +130,6 @@ Scan scan_without_stacks(const Scan *scan)
     return files;
 }
 
-typedef struct {
-    const Frames *frames;
-    const GArray *indices, *rows;
-    float *pile; /* takes all frames, if there is no visitor */
-    Visitor visitor;
-    RowVisitor row_visitor;
-    void *data;
-} Visit;
-
 /* The rows that the source picks. Any others are picked from its frames. */
 static const GArray *rows_read(const Visit *visit)
 {
@@ -171,14 +162,17 @@ static void visit_batch(BfTask *task)
     }
 }
 
-static gboolean run_visit(Session *session, const char *name, Visit visit, GError **error)
+gboolean frames_visit_all(Session *session, const Visit *visits, int count, GError **error)
 {
     Chain chain = chain_begin(session);
 
-    chain_read(&chain, visit.frames, name, visit.indices, rows_read(&visit));
-    chain_add(&chain, "call", "check");
-    chain_set_pointer(&chain, "function", (void *)visit_batch);
-    chain_set_pointer(&chain, "data", &visit);
+    for (const Visit *visit = visits; visit < visits + count; visit++) {
+        g_autofree char *name = g_strconcat("check-", visit->name, NULL);
+        chain_read(&chain, visit->frames, visit->name, visit->indices, rows_read(visit));
+        chain_add(&chain, "call", name);
+        chain_set_pointer(&chain, "function", (void *)visit_batch);
+        chain_set_pointer(&chain, "data", (void *)visit);
+    }
     g_autoptr(BfRun) run = session_probe(session, chain_finish(&chain, error), 0, error);
     return run != NULL;
 }
@@ -186,13 +180,7 @@ static gboolean run_visit(Session *session, const char *name, Visit visit, GErro
 gboolean frames_visit(Session *session, const Frames *frames, const char *name, const GArray *indices,
                       const GArray *rows, Visitor visitor, void *data, GError **error)
 {
-    return run_visit(session, name, (Visit){frames, indices, rows, .visitor = visitor, .data = data}, error);
-}
-
-gboolean frames_visit_rows(Session *session, const Frames *frames, const char *name, const GArray *indices,
-                           const GArray *rows, RowVisitor visitor, void *data, GError **error)
-{
-    return run_visit(session, name, (Visit){frames, indices, rows, .row_visitor = visitor, .data = data}, error);
+    return frames_visit_all(session, &(Visit){frames, name, indices, rows, .visitor = visitor, .data = data}, 1, error);
 }
 
 float *frames_load(Session *session, const Frames *frames, const char *name, const GArray *indices, const GArray *rows,
@@ -204,7 +192,7 @@ float *frames_load(Session *session, const Frames *frames, const char *name, con
 
     if (!values)
         tomo_fail(error, BF_ERROR_MEMORY, "there is no host memory to look at %zu of the %s", count, name);
-    return values && run_visit(session, name, (Visit){frames, indices, rows, .pile = values}, error)
+    return values && frames_visit_all(session, &(Visit){frames, name, indices, rows, .pile = values}, 1, error)
                ? g_steal_pointer(&values)
                : NULL;
 }

@@ -61,18 +61,32 @@ static inline gboolean frames_pick_rows(const Frames *frames)
     return !frames->filter && !frames->stack;
 }
 
-/* These three read on the host alone, so they can go on while the driver starts. The visitor is called on many threads,
+/* These read on the host alone, so they can go on while the driver starts. The visitor is called on many threads,
  * with a frame's place among those chosen, and its chosen rows. */
 typedef void (*Visitor)(gint64 index, const float *values, void *data);
 gboolean frames_visit(Session *session, const Frames *frames, const char *name, const GArray *indices,
                       const GArray *rows, Visitor visitor, void *data, GError **error);
-/* A row at a time, which then stays in the processor's cache. One thread gets all rows of a frame, in their order. */
-typedef void (*RowVisitor)(gint64 index, gint64 row, const float *values, void *data);
-gboolean frames_visit_rows(Session *session, const Frames *frames, const char *name, const GArray *indices,
-                           const GArray *rows, RowVisitor visitor, void *data, GError **error);
 /* The caller's, back to back. */
 float *frames_load(Session *session, const Frames *frames, const char *name, const GArray *indices, const GArray *rows,
                    GError **error);
+
+/* Gets a row at a time, which then stays in the processor's cache. One thread has all rows of a frame, in their order.
+ */
+typedef void (*RowVisitor)(gint64 index, gint64 row, const float *values, void *data);
+
+/* The frames go to one of the pile and the two visitors. */
+typedef struct {
+    const Frames *frames;
+    const char *name;
+    const GArray *indices, *rows;
+    float *pile;
+    Visitor visitor;
+    RowVisitor row_visitor;
+    void *data;
+} Visit;
+
+/* In one run, so that a few frames of each kind keep all cores busy. */
+gboolean frames_visit_all(Session *session, const Visit *visits, int count, GError **error);
 
 /* NAN if it is not known. */
 static inline double frame_exposure(const Frames *frames, gint64 index)
