@@ -127,7 +127,8 @@ def save_scan(folder, trait, seed):
 def reconstruct(folder, options, *more, **environment):
     words = [f"--{name}={value}" for name, value in options.items()]
     command = ["beamflow", "reconstruct", "scan.nx", "--output=out", "--method=direct", *words, *more]
-    return subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True, check=False)
+    environment = os.environ | environment
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
 
 
 def estimates(folder, options, *more):

@@ -20,7 +20,7 @@ double *zeros_try_new(gsize count)
 {
     double *zeros = g_try_new0(double, count);
 
-    /* Large blocks are not written to make them 0, so the threads that use them share that work. */
+    /* A large block comes as untouched pages, so the threads that use it share the work of clearing it. */
     if (zeros && sizeof(double) * count >= 2L * HUGE_PAGE) {
         char *first = (char *)zeros + (HUGE_PAGE - (gsize)zeros % HUGE_PAGE);
         madvise(first, (char *)(zeros + count) - first, MADV_HUGEPAGE);

@@ -2,7 +2,8 @@
  * driver. It gives what add_some_frames() and average-rows give, to rounding, or else leaves the scan to them. */
 #include "axis-parts.h"
 #include "common/wide-vectors.h"
-#include "on-host.h"
+#include "reference-means.h"
+#include "row-steps.h"
 
 #include <stdatomic.h>
 

@@ -115,7 +115,7 @@ static gboolean search_projections(Session *session, const Recipe *recipe, AxisF
     g_autofree float *bands = NULL;
     g_autoptr(GError) failure = NULL;
 
-    /* The filters need less memory, as they can take a few rows at a time. */
+    /* The filters keep their means on the device, and so may fit a budget that this does not. */
     if (!average_views(session, recipe, indices, size, &bands, &failure) && failure->code != BF_ERROR_MEMORY) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return FALSE;
@@ -135,8 +135,8 @@ static gboolean search_projections(Session *session, const Recipe *recipe, AxisF
 
 gboolean probe_frames(Session *session, const Recipe *recipe, AxisFinding *found, GError **error)
 {
-    return (scan_main_role(recipe->scan) == SINOGRAMS ? search_sinograms : search_projections)(session, recipe, found,
-                                                                                               error);
+    return scan_main_role(recipe->scan) == SINOGRAMS ? search_sinograms(session, recipe, found, error)
+                                                     : search_projections(session, recipe, found, error);
 }
 
 gboolean probe_bands(Session *session, const Recipe *recipe, const Bands *bands, AxisFinding *found, GError **error)

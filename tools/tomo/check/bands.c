@@ -1,6 +1,7 @@
 /* Reads a few thin bands of rows from every view, and corrects them. */
 #include "findings.h"
-#include "on-host.h"
+#include "reference-means.h"
+#include "row-steps.h"
 
 enum { THICKEST = 4, AT_ONCE = 256 };
 

@@ -1,6 +1,6 @@
 /* From a few whole frames: the pixels that are masked, those that the beam reaches, and what the values are. */
 #include "findings.h"
-#include "on-host.h"
+#include "row-steps.h"
 
 enum { VIEWS = 3, SINOGRAM_ROWS = 12 };
 

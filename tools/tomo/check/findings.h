@@ -1,4 +1,4 @@
-/* What a look at the data shows. All but the axis is found on the host alone, while the driver starts. */
+/* What a look at the data shows. Most of it is found on the host alone, while the driver starts. */
 #pragma once
 
 #include "axis.h"

@@ -264,6 +264,7 @@ static void add_mixing(Chain *chain, const Recipe *recipe)
         chain_add(chain, "transpose-projections", "to-sinograms");
 }
 
+/* check/axis-means.c repeats on the host those steps that a plain recipe has. */
 static void add_steps(Chain *chain, const Recipe *recipe)
 {
     const Corrections *steps = &recipe->corrections;

@@ -70,8 +70,7 @@ gboolean frames_visit(Session *session, const Frames *frames, const char *name, 
 float *frames_load(Session *session, const Frames *frames, const char *name, const GArray *indices, const GArray *rows,
                    GError **error);
 
-/* Gets a row at a time, which then stays in the processor's cache. One thread has all rows of a frame, in their order.
- */
+/* Gets a row at a time, which then stays in the cache. One thread has all rows of a frame, in their order. */
 typedef void (*RowVisitor)(gint64 index, gint64 row, const float *values, void *data);
 
 /* The frames go to one of the pile and the two visitors. */

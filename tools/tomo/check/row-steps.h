@@ -1,4 +1,4 @@
-/* Steps of the correction that the check takes on the host, so that it need not wait for the driver. */
+/* Steps of a row's correction that the check takes on the host, so that it need not wait for the driver. */
 #pragma once
 
 #include "recipe/recipe.h"
@@ -14,13 +14,6 @@ static inline float unmasked(float value, float top)
 {
     return value + (value < top ? 0 : NAN);
 }
-
-/* The sets of flats that the recipe blends; 1 without flats. */
-gint64 count_sets(const Recipe *recipe);
-
-/* The caller's means of those rows, or of all if NULL: that of the darks, or else the scan's dark level, and then that
- * of each set of flats, if there are flats. NULL after an error. */
-float *read_means(Session *session, const Recipe *recipe, const GArray *rows, GError **error);
 
 /* Makes NAN the pixels of a row of a flat, less its dark, that check-flats takes for dead. */
 void mark_dead(float *beam, gint64 width);
