@@ -101,16 +101,18 @@ def test_an_axis_that_the_release_found_well_stays(released, today):
         found = re.search(r"axis: (\S+) \+- (\S+)", said)
         return tuple(map(float, found.groups())) if found else (np.nan, np.nan)
 
+    scans = [make_scan(seed, [96, 160, 256, 400], [4, 16, 48]) for seed in range(7000, 7060)]
+    # Its axis is within 0.0002 column of a step of the rounding.
+    scans.append(make_scan(60184, [64, 97, 160, 256], [2, 8, 16, 48]))
     pairs = {}
-    for seed in range(7000, 7060):
-        scan = make_scan(seed, [96, 160, 256, 400], [4, 16, 48])
+    for scan in scans:
         with h5py.File("scan.h5", "w") as file:
             file["exchange/data"], file["exchange/theta"] = scan.projections, scan.angles
             file["exchange/data_white"], file["exchange/data_dark"] = scan.flats, 0 * scan.flats[:1]
         old, uncertainty = axis(released)
         if abs(old - scan.axis) < 0.1 and uncertainty < 0.1:
             pairs[scan.name] = (old, axis(today)[0])
-    assert len(pairs) >= 25
+    assert len(pairs) >= 25 and scans[-1].name in pairs
     assert {name: pair for name, pair in pairs.items() if pair[0] != pair[1]} == {}
 
 

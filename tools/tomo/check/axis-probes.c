@@ -107,7 +107,32 @@ static gboolean search_sinograms(Session *session, const Recipe *recipe, AxisFin
     return collect(session, recipe, &chain, (double)step, found, error);
 }
 
-/* A few whole projections cost less to read than a few rows of all, and their rows average out the noise. */
+/* In bands of `size` rows of those views: the given ones, or else those that the filters make. */
+static gboolean search_bands(Session *session, const Recipe *recipe, const GArray *indices, gint64 size, float *bands,
+                             AxisFinding *found, GError **error)
+{
+    Chain chain = chain_begin(session);
+
+    if (bands) {
+        chain_add_memory_in(&chain, bands, recipe->columns, indices->len, recipe->scan->rows / size);
+    } else {
+        add_some_frames(&chain, recipe, indices);
+        chain_add(&chain, "average-rows", NULL);
+        chain_set_number(&chain, "size", (double)size);
+        chain_add(&chain, "transpose-projections", NULL);
+    }
+    add_search(&chain, recipe, indices);
+    return collect(session, recipe, &chain, (double)size, found, error);
+}
+
+/* The axis is rounded to a hundredth of a column, and the last bits of the bands can move it by a twentieth of that. */
+static gboolean may_round_either_way(double axis)
+{
+    return fabs(100 * axis - round(100 * axis)) > 0.45;
+}
+
+/* A few whole projections cost less to read than a few rows of all, and their rows average out the noise. The filters
+ * have the last word, so that a sound scan has the same axis in every release. */
 static gboolean search_projections(Session *session, const Recipe *recipe, AxisFinding *found, GError **error)
 {
     const gint64 rows = recipe->scan->rows, size = MAX(rows / CLAMP(rows / 4, 3, BANDS), 1);
@@ -120,17 +145,12 @@ static gboolean search_projections(Session *session, const Recipe *recipe, AxisF
         g_propagate_error(error, g_steal_pointer(&failure));
         return FALSE;
     }
-    Chain chain = chain_begin(session);
-    if (bands) {
-        chain_add_memory_in(&chain, bands, recipe->columns, indices->len, rows / size);
-    } else {
-        add_some_frames(&chain, recipe, indices);
-        chain_add(&chain, "average-rows", NULL);
-        chain_set_number(&chain, "size", (double)size);
-        chain_add(&chain, "transpose-projections", NULL);
-    }
-    add_search(&chain, recipe, indices);
-    return collect(session, recipe, &chain, (double)size, found, error);
+    if (!search_bands(session, recipe, indices, size, bands, found, error))
+        return FALSE;
+    if (!bands || !may_round_either_way(found->axis))
+        return TRUE;
+    g_clear_pointer(&found->curve, g_free);
+    return search_bands(session, recipe, indices, size, NULL, found, error);
 }
 
 gboolean probe_frames(Session *session, const Recipe *recipe, AxisFinding *found, GError **error)
