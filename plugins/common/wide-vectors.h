@@ -4,7 +4,8 @@
 
 #include <glib.h>
 
-#if defined(__x86_64__) && defined(__GLIBC__)
+/* The loader picks before it has linked ThreadSanitizer's calls, which GCC also puts into the code that picks. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
 #define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
 #else
 #define WITH_WIDE_VECTORS
