@@ -35,19 +35,17 @@ WITH_WIDE_VECTORS static void find_transmission(const Averaging *averaging, gint
                                                 float *row)
 {
     const Recipe *recipe = averaging->recipe;
-    const References *references = &recipe->references;
     const gint64 width = recipe->scan->columns, size = recipe->scan->rows * width;
-    const double place = references->sets ? NUMBER_AT(references->places, view) : 0;
-    const float *dark = averaging->means + y * width, *from = dark + (1 + (gint64)place) * size,
-                *to = (gint64)place + 1 < averaging->sets ? from + size : from;
-    const float way = (float)(place - floor(place)), top = masked_from(recipe),
-                factor = references->factors ? (float)NUMBER_AT(references->factors, view) : 1;
+    const Blend blend = blend_of_view(recipe, averaging->sets, view);
+    const float *dark = averaging->means + y * width, *from = dark + (1 + blend.from) * size,
+                *to = dark + (1 + blend.to) * size;
+    const float top = masked_from(recipe);
 
     for (gint64 x = 0; x < width; x++)
-        row[x] = from[x] + way * (to[x] - from[x]) - dark[x];
+        row[x] = from[x] + blend.way * (to[x] - from[x]) - dark[x];
     mark_dead(row, width);
     for (gint64 x = 0; x < width; x++)
-        row[x] = factor * (unmasked(raw[x], top) - dark[x]) / row[x];
+        row[x] = blend.factor * (unmasked(raw[x], top) - dark[x]) / row[x];
 }
 
 WITH_WIDE_VECTORS static void add_row(gint64 index, gint64 y, const float *raw, void *data)

@@ -89,14 +89,10 @@ static gboolean read_references(Session *session, Reader *reader, const GArray *
 static gint64 correct_band(const Reader *reader, gint64 view, gint64 band, const float *raw, gint64 pitch, float *row)
 {
     const Recipe *recipe = reader->recipe;
-    const References *references = &recipe->references;
     const gint64 width = recipe->scan->columns, thickness = reader->bands->thickness,
                  size = reader->bands->count * thickness * width;
-    const double place = references->places ? NUMBER_AT(references->places, view) : 0;
-    const float *from = reader->beams + (gint64)place * size,
-                *to = reader->beams + MIN((gint64)place + 1, reader->sets - 1) * size;
-    const float way = (float)(place - floor(place)),
-                factor = references->factors ? (float)NUMBER_AT(references->factors, view) : 1;
+    const Blend blend = blend_of_view(recipe, reader->sets, view);
+    const float *from = reader->beams + blend.from * size, *to = reader->beams + blend.to * size;
     const float top = masked_from(recipe);
     int invalid = 0;
 
@@ -109,7 +105,7 @@ static gint64 correct_band(const Reader *reader, gint64 view, gint64 band, const
             const gint64 at = y * width + left;
             const float *values = raw + y * pitch + left, *dark = reader->dark + at;
             for (gint64 x = 0; x < count; x++) {
-                const float signal = values[x] - dark[x], own = from[at + x] + way * (to[at + x] - from[at + x]);
+                const float signal = values[x] - dark[x], own = from[at + x] + blend.way * (to[at + x] - from[at + x]);
                 const gboolean good = (values[x] < top) & (fabsf(signal + own) < INFINITY);
                 const float good_signal = good ? signal : 0, good_beam = good ? own : 0;
                 seen[x] += good_signal;
@@ -118,7 +114,7 @@ static gint64 correct_band(const Reader *reader, gint64 view, gint64 band, const
             }
         }
         for (gint64 x = 0; x < count; x++)
-            row[left - recipe->first_column + x] = factor * seen[x] / beam[x];
+            row[left - recipe->first_column + x] = blend.factor * seen[x] / beam[x];
     }
     return invalid;
 }

@@ -25,6 +25,16 @@ gint64 count_sets(const Recipe *recipe)
     return sets ? (gint64)numbers_quantile(sets, 1) + 1 : 1 + recipe->corrections.later_flats;
 }
 
+Blend blend_of_view(const Recipe *recipe, gint64 sets, gint64 view)
+{
+    const References *references = &recipe->references;
+    /* A plain recipe keeps the places, but has no flats after the scan. */
+    const double place = sets > 1 && references->places ? NUMBER_AT(references->places, view) : 0;
+
+    return (Blend){(gint64)place, MIN((gint64)place + 1, sets - 1), (float)(place - floor(place)),
+                   references->factors ? (float)NUMBER_AT(references->factors, view) : 1};
+}
+
 WITH_WIDE_VECTORS static void add_row(gint64 index, gint64 y, const float *values, void *data)
 {
     const Target *target = data;
